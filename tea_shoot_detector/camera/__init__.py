@@ -1,0 +1,1 @@
+"""Images, depth and camera geometry."""

@@ -1,0 +1,69 @@
+"""Reads and writes image files."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from tea_shoot_detector.errors import InputError
+from tea_shoot_detector.files import write_atomically
+
+PHOTO_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp"})
+MAX_PIXELS = 64_000_000
+
+
+def check_size(width: int, height: int, name: object = "the image") -> None:
+    if width * height == 0:
+        raise InputError(f"{name} is empty ({width}x{height})")
+    if width * height > MAX_PIXELS:
+        raise InputError(f"{name} is {width}x{height}, over the limit of 64 megapixels")
+
+
+def check_rgb(rgb: NDArray) -> None:
+    if not isinstance(rgb, np.ndarray):
+        raise InputError(f"the image must be a NumPy array, not {type(rgb).__name__}")
+    if rgb.dtype != np.uint8 or rgb.shape[2:] != (3,):
+        raise InputError(f"the image must be (H, W, 3) uint8 RGB, not {rgb.shape} {rgb.dtype}")
+    check_size(rgb.shape[1], rgb.shape[0])
+
+
+def list_photos(folder: Path) -> list[Path]:
+    """The photos in `folder`, less hidden files such as macOS's `._NAME.jpg`."""
+    return sorted(
+        path
+        for path in folder.iterdir()
+        if path.suffix.lower() in PHOTO_SUFFIXES and not path.name.startswith(".")
+    )
+
+
+def open_upright(path: Path) -> Image.Image:
+    """Decode an image file, turned as its EXIF tag says: as viewers show it.
+
+    Pillow tells the size before decoding, and refuses a cut-off file that OpenCV would pad.
+    """
+    try:
+        with Image.open(path) as image:
+            check_size(*image.size, name=path)
+            image.load()
+            return ImageOps.exif_transpose(image) if image.getexif().get(0x0112, 1) != 1 else image
+    except UnidentifiedImageError as error:
+        raise InputError(f"{path} is not an image in a known format") from error
+    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', 0) or error}") from error
+
+
+def read_photo(path: Path) -> NDArray:
+    """(H, W, 3) uint8 RGB."""
+    image = open_upright(path)
+    if image.mode.startswith("I"):  # 16-bit grey, which Pillow would clip rather than scale
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def write_image(path: Path, image: NDArray) -> None:
+    """Save RGB, or one channel, in the format that the suffix names."""
+    if image.ndim == 3:
+        image = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
+    write_atomically(path, cv2.imencode(path.suffix, image)[1].tobytes())

@@ -1,0 +1,1 @@
+"""The tea-shoot command."""

@@ -1,0 +1,14 @@
+"""The tea-shoot command."""
+
+import click
+
+from tea_shoot_detector.cli.detect import detect
+from tea_shoot_detector.cli.errors import PlainErrors
+from tea_shoot_detector.cli.evaluate import evaluate
+
+main = PlainErrors(
+    commands=[detect, evaluate],
+    help="Find tea shoots, and where to cut them.",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+click.version_option(package_name="tea_shoot_detector")(main)

@@ -1,0 +1,53 @@
+"""Finds the shoots' boxes in a colour image."""
+
+import threading
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tea_shoot_detector.camera.photos import check_rgb
+from tea_shoot_detector.detection.backends import Backend, load_backend
+from tea_shoot_detector.detection.boxes import box_sizes_wh, clip_boxes, suppress_overlaps
+from tea_shoot_detector.detection.decoding import decode_boxes
+from tea_shoot_detector.detection.letterbox import letterbox
+from tea_shoot_detector.detection.model_files import DetectorInfo
+from tea_shoot_detector.settings import DEFAULT_MODEL, Settings
+from tea_shoot_detector.shoots import Shoots
+
+
+class Detector:
+    """`Detector("yolov5_tea", confidence=0.4)(rgb)` gives Shoots with boxes and scores."""
+
+    def __init__(
+        self,
+        model: str | Path = DEFAULT_MODEL,
+        *,
+        loaded: tuple[Backend, DetectorInfo] | None = None,
+        **settings: Any,
+    ) -> None:
+        self.settings = Settings.from_values({**settings, "model": str(model)})
+        self._backend, self.info = loaded or load_backend(self.settings)
+        self._lock = threading.Lock()  # a back end has one set of buffers
+        self._anchors_wh = np.array(self.info.anchors_wh, np.float32)
+
+    @property
+    def confidence(self) -> float:
+        return self.settings.confidence or self.info.confidence
+
+    def __call__(self, rgb: NDArray) -> Shoots:
+        """`rgb` is (H, W, 3) uint8, of any size."""
+        check_rgb(rgb)
+        settings, info = self.settings, self.info
+        padded, to_original = letterbox(rgb, settings.input_size or info.input_size)
+        with self._lock:
+            levels = [batch[0] for batch in self._backend(padded[None])]
+            boxes, scores, class_ids = decode_boxes(levels, self._anchors_wh, self.confidence)
+        boxes = clip_boxes(boxes * np.tile(to_original, 2), (rgb.shape[1], rgb.shape[0]))
+        inside = np.flatnonzero(box_sizes_wh(boxes).min(axis=1) >= 1)
+        kept = inside[suppress_overlaps(boxes[inside], scores[inside], settings.max_iou)]
+        kept = kept[: settings.max_shoots]
+        return Shoots.from_boxes(
+            boxes[kept], scores[kept], tuple(info.classes), class_ids=class_ids[kept]
+        )

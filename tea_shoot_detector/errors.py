@@ -1,0 +1,17 @@
+"""Faults that the user can mend. Each message names the cause."""
+
+
+class TeaShootError(Exception):
+    """Base of every error that is shown as one line, without a traceback."""
+
+
+class ModelError(TeaShootError):
+    """A model file is missing, damaged or of another kind."""
+
+
+class SettingsError(TeaShootError):
+    """A setting is unknown or out of range."""
+
+
+class InputError(TeaShootError):
+    """An image, calibration, label file or bag cannot be used."""

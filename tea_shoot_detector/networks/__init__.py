@@ -1,0 +1,1 @@
+"""The torch networks. Only the torch back end and training import this package."""

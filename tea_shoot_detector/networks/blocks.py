@@ -1,0 +1,98 @@
+"""YOLOv5's building blocks, and the BiFPN node."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+Activation = Callable[[], nn.Module]
+UnitFactory = Callable[[int], nn.Module]
+
+
+def batch_norm(channels: int) -> nn.BatchNorm2d:
+    return nn.BatchNorm2d(channels, eps=0.001, momentum=0.03)
+
+
+class ConvBlock(nn.Module):
+    """Convolution, BatchNorm and activation: the papers' CBS."""
+
+    def __init__(
+        self,
+        inputs: int,
+        outputs: int,
+        kernel: int = 1,
+        stride: int = 1,
+        groups: int = 1,
+        activation: Activation = nn.SiLU,
+    ) -> None:
+        super().__init__()
+        padding = (kernel - 1) // 2
+        self.conv = nn.Conv2d(inputs, outputs, kernel, stride, padding, groups=groups, bias=False)
+        self.norm = batch_norm(outputs)
+        self.activation = activation()
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.activation(self.norm(self.conv(x)))
+
+
+def bottleneck(width: int) -> nn.Module:
+    return nn.Sequential(ConvBlock(width, width), ConvBlock(width, width, 3))
+
+
+class C3(nn.Module):
+    """Half the channels pass through repeated units, and half go round them."""
+
+    def __init__(
+        self, inputs: int, outputs: int, repeats: int, residual: bool, unit: UnitFactory
+    ) -> None:
+        super().__init__()
+        width = outputs // 2
+        self.entry = ConvBlock(inputs, width)
+        self.bypass = ConvBlock(inputs, width)
+        self.units = nn.ModuleList(unit(width) for _ in range(repeats))
+        self.merge = ConvBlock(2 * width, outputs)
+        self.residual = residual
+
+    def forward(self, x: Tensor) -> Tensor:
+        y = self.entry(x)
+        for unit in self.units:
+            y = y + unit(y) if self.residual else unit(y)
+        return self.merge(torch.cat([y, self.bypass(x)], 1))
+
+
+class SPPF(nn.Module):
+    """Three chained max-pools widen the view. With ReLU it is SimSPPF."""
+
+    def __init__(self, channels: int, activation: Activation) -> None:
+        super().__init__()
+        self.entry = ConvBlock(channels, channels // 2, activation=activation)
+        self.merge = ConvBlock(2 * channels, channels, activation=activation)
+
+    def forward(self, x: Tensor) -> Tensor:
+        maps = [self.entry(x)]
+        for _ in range(3):
+            maps.append(functional.max_pool2d(maps[-1], 5, stride=1, padding=2))
+        return self.merge(torch.cat(maps, 1))
+
+
+class Concat(nn.Module):
+    def forward(self, maps: list[Tensor]) -> Tensor:
+        return torch.cat(maps, 1)
+
+
+class WeightedFusion(nn.Module):
+    """The BiFPN node: a learned, normalised sum of maps of one shape."""
+
+    def __init__(self, channels: int, count: int) -> None:
+        super().__init__()
+        self.shares = nn.Parameter(torch.ones(count))
+        self.conv = nn.Conv2d(channels, channels, 1)
+
+    def forward(self, maps: list[Tensor]) -> Tensor:
+        shares = self.shares.relu()
+        shares = shares / (shares.sum() + 0.0001)
+        total = shares[0] * maps[0]
+        for index in range(1, len(maps)):
+            total = total + shares[index] * maps[index]
+        return self.conv(functional.silu(total))

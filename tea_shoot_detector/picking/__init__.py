@@ -1,0 +1,1 @@
+"""From boxes and depth to picking poses."""

@@ -1,0 +1,47 @@
+"""Matches one frame's boxes with where earlier ones are expected."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+MAX_SIZE_RATIO = 1.8
+GATE = 0.6  # of a box's size
+MAX_COMMON_SHIFT = 4.0  # box sizes
+VOTERS = 24
+
+
+def _squared_distances(first: NDArray, second: NDArray) -> NDArray:
+    return np.square(first[:, :1] - second[:, 0]) + np.square(first[:, 1:] - second[:, 1])
+
+
+def common_shift(expected: NDArray, found: NDArray, size: float) -> NDArray:
+    """The (2,) image shift that lays most of the `expected` centres on `found` ones.
+
+    A jolt can move every shoot past its neighbour, but the pattern that they make moves whole.
+    """
+    shifts = (found[None] - expected[:VOTERS, None]).reshape(-1, 2)
+    lengths = np.hypot(shifts[:, 0], shifts[:, 1])
+    nearest = np.argsort(lengths)[: 8 * VOTERS]
+    shifts = shifts[nearest[lengths[nearest] < MAX_COMMON_SHIFT * size]]
+    agree = _squared_distances(shifts, shifts) < (0.3 * size) ** 2
+    votes = agree.sum(axis=1)
+    if votes.max(initial=0) < 3:
+        return np.zeros(2)
+    return shifts[agree[votes.argmax()]].mean(axis=0)
+
+
+def match_centres(
+    expected: NDArray, expected_sizes: NDArray, found: NDArray, found_sizes: NDArray
+) -> tuple[NDArray, NDArray]:
+    """Paired indices into `expected` and `found`, the closest pairs first."""
+    squared = _squared_distances(expected.astype(np.float32), found.astype(np.float32))
+    old, new = np.nonzero(squared < np.square(GATE * expected_sizes)[:, None])
+    misfit = np.abs(np.log(found_sizes[new] / expected_sizes[old]))
+    costs = np.sqrt(squared[old, new]) / expected_sizes[old] + 0.5 * misfit
+    order = [index for index in np.argsort(costs) if misfit[index] < np.log(MAX_SIZE_RATIO)]
+    pairs: dict[int, int] = {}
+    taken = set()
+    for track, box in zip(old[order].tolist(), new[order].tolist(), strict=True):
+        if track not in pairs and box not in taken:
+            pairs[track] = box
+            taken.add(box)
+    return np.array(list(pairs), int), np.array(list(pairs.values()), int)

@@ -1,0 +1,58 @@
+"""The one list of settings. ROS parameters, flags and the docs' table come from it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
+
+from tea_shoot_detector import schema
+from tea_shoot_detector.errors import SettingsError
+from tea_shoot_detector.schema import setting
+from tea_shoot_detector.shoots import GRADES
+
+DEFAULT_MODEL = "yolov5_tea"
+AnySettings = TypeVar("AnySettings", bound="Settings")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What the pipeline needs, with or without ROS."""
+
+    model: str = setting(DEFAULT_MODEL, "A shipped model's name, or a model file.")
+    picker_model: str = setting("picker", "The picker: a shipped name, or an .onnx file.")
+    device: Literal["auto", "cpu", "cuda"] = setting(
+        "auto", "Where the detector runs. `auto` is the CPU, or CUDA for a .safetensors file."
+    )
+    threads: int = setting(0, "CPU threads for OpenVINO; 0 uses every core.", 0, 256)
+    input_size: int = setting(0, "The network input's long side; 0 is the model's own.", 0, 4096)
+    confidence: float = setting(0.0, "The lowest score kept; 0 is the model's own.", 0.0, 0.999)
+    max_iou: float = setting(0.45, "A box that overlaps a better one by more is dropped.", 0.0, 1.0)
+    max_shoots: int = setting(1000, "The most shoots reported for one image.", 1, 10000)
+    cut_offset: float = setting(0.003, "Metres from the lowest node down to the cut.", 0.0, 0.05)
+    max_uncertainty: float = setting(
+        0.008, "A pose whose expected error is larger, in metres, is withheld.", 0.0001, 1.0
+    )
+    position_floor: float = setting(
+        0.001,
+        "Hand-eye error and sway: a standard deviation in metres, added to every pose.",
+        0.0,
+        0.1,
+    )
+    depth_bias: float = setting(
+        0.005, "The camera's depth error, as a share of the range.", 0.0, 0.2
+    )
+    grades: tuple[Literal["bud", "one_leaf", "two_leaves"], ...] = setting(
+        GRADES, "The grades that get a pose."
+    )
+    min_length: float = setting(0.005, "The shortest shoot that gets a pose, in metres.", 0.0, 1.0)
+    max_length: float = setting(0.1, "The longest shoot that gets a pose, in metres.", 0.0, 1.0)
+    depth_scale: float = setting(0.001, "Metres per unit of 16-bit depth.", 0.000001, 1.0)
+
+    def __post_init__(self) -> None:
+        if self.min_length > self.max_length:
+            raise SettingsError(
+                f"min_length {self.min_length} is over max_length {self.max_length}"
+            )
+
+    @classmethod
+    def from_values(cls: type[AnySettings], values: Mapping[str, Any]) -> AnySettings:
+        return schema.build(cls, values)
