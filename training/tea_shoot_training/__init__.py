@@ -1,0 +1,1 @@
+"""Offline training for tea_shoot_detector."""

@@ -1,0 +1,61 @@
+"""The settings of one training run."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from tea_shoot_detector import schema
+from tea_shoot_detector.errors import SettingsError
+from tea_shoot_detector.files import read_yaml
+from tea_shoot_detector.networks.yolov5 import Architecture
+from tea_shoot_detector.schema import setting
+
+RECIPES = Path(__file__).parent / "recipes"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    architecture: Architecture = setting(Architecture(), "The network, when not fine-tuning.")  # noqa: RUF009
+    merge_classes: bool = setting(True, "Train all classes as one, `shoot`.")
+    input_size: int = setting(640, "The long side that the model will run at.", 64, 4096)
+    crop_size: int = setting(320, "The side of a training crop, a multiple of 32.", 64, 4096)
+    steps: int = setting(3000, "Optimiser steps.", 1, 10**8)
+    batch_size: int = setting(16, "Crops in a step.", 2, 4096)
+    optimizer: Literal["muon", "sgd"] = setting("muon", "The papers use `sgd`.")
+    learning_rate: float = setting(0.002, "The peak, after warming up.", 1e-7, 1.0)
+    weight_decay: float = setting(0.05, "On convolution kernels only.", 0.0, 1.0)
+    min_zoom: float = setting(0.5, "The smallest scale, against the input size.", 0.05, 1.0)
+    max_zoom: float = setting(1.8, "The largest scale.", 1.0, 8.0)
+    max_turn: float = setting(180.0, "Degrees, either way.", 0.0, 180.0)
+    mosaic: float = setting(0.5, "The share of crops pieced from four photos.", 0.0, 1.0)
+    colour: float = setting(1.0, "The strength of colour, blur and noise changes.", 0.0, 2.0)
+    mix_share: float = setting(0.5, "The share of crops from the `--mix` data.", 0.0, 1.0)
+    validate_every: int = setting(500, "Steps between scoring and checkpoints.", 1, 10**8)
+    seed: int = setting(0, "Fixes the first weights and every crop.", 0, 2**31)
+
+    def __post_init__(self) -> None:
+        if self.crop_size % 32:
+            raise SettingsError(f"crop_size is {self.crop_size}, but must be a multiple of 32")
+
+
+def parse_changes(changes: Iterable[str]) -> dict[str, Any]:
+    """`KEY=VALUE` words. A value is JSON if it can be, and else text."""
+    values = {}
+    for change in changes:
+        key, _, text = change.partition("=")
+        try:
+            values[key] = json.loads(text)
+        except ValueError:
+            values[key] = text
+    return values
+
+
+def load_recipe(name: str, overrides: dict[str, Any]) -> Recipe:
+    """A shipped recipe by name, or a YAML file."""
+    shipped = {path.stem: path for path in sorted(RECIPES.glob("*.yaml"))}
+    path = shipped.get(name, Path(name))
+    if not path.is_file():
+        raise SettingsError(f"recipe '{name}' is neither a file nor one of {', '.join(shipped)}")
+    return schema.build(Recipe, {**read_yaml(path), **overrides})
