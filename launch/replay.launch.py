@@ -1,0 +1,47 @@
+"""Play a bag through the real node, and end when the bag does."""
+
+from pathlib import Path
+
+from launch import Action, LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch_ros.actions import Node
+
+from tea_shoot_detector.ros.bags import find_camera_topics, open_bag
+from tea_shoot_detector.ros.launching import (
+    PACKAGE,
+    declare_arguments,
+    detector_actions,
+    end_launch,
+)
+
+
+def replay_actions(context: LaunchContext) -> list[Action]:
+    given = context.launch_configurations
+    bag = Path(given["bag"]).expanduser()
+    named = {name: given[name] for name in ("color_topic", "depth_topic") if given[name]}
+    with open_bag(bag) as reader:
+        topics = find_camera_topics(reader, named)
+    given.update(topics, use_sim_time=given["use_sim_time"] or "true")
+    arguments = [str(bag), "--rate", given["rate"]]
+    arguments += [f"--image={topic}" for _, topic in sorted(topics.items())]
+    player = Node(
+        package=PACKAGE,
+        executable="play_bag",
+        arguments=arguments,
+        output="screen",
+        on_exit=end_launch,
+    )
+    return [*detector_actions(context), player]
+
+
+def generate_launch_description() -> LaunchDescription:
+    return LaunchDescription(
+        [
+            DeclareLaunchArgument(
+                "bag", description="A ROS 2 bag's folder or file, or a ROS 1 bag."
+            ),
+            DeclareLaunchArgument("rate", default_value="1.0", description="1 is real time."),
+            *declare_arguments(),
+            OpaqueFunction(function=replay_actions),
+        ]
+    )

@@ -1,0 +1,97 @@
+"""What the launch files share."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+from launch import Action, LaunchContext
+from launch.actions import DeclareLaunchArgument, Shutdown
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from tea_shoot_detector.errors import SettingsError
+from tea_shoot_detector.files import read_yaml
+from tea_shoot_detector.resources import shipped_directory
+from tea_shoot_detector.ros.node_settings import NodeSettings
+
+PACKAGE = "tea_shoot_detector"
+_SETTINGS = {field.name: field for field in dataclasses.fields(NodeSettings)}
+
+
+def declare_arguments() -> list[Action]:
+    """Every setting is an argument. One left empty comes from `params_file`, or is the default."""
+    meanings = {
+        name: f"{field.metadata['meaning']} [{field.default}]" for name, field in _SETTINGS.items()
+    }
+    meanings |= {
+        "namespace": "Put the node and its outputs in this namespace.",
+        "params_file": "A ROS parameter file. Arguments override it.",
+        "use_sim_time": "Follow /clock.",
+        "rviz": "true opens RViz.",
+    }
+    return [
+        DeclareLaunchArgument(name, default_value="", description=text)
+        for name, text in meanings.items()
+    ]
+
+
+def _is_true(name: str, text: str) -> bool:
+    if text.lower() not in ("true", "false", "1", "0", ""):
+        raise SettingsError(f"{name} is '{text}', but must be true or false")
+    return text.lower() in ("true", "1")
+
+
+def _parameter(name: str, text: str) -> Any:
+    default = _SETTINGS[name].default
+    if isinstance(default, tuple):
+        return [word.strip(" '\"") for word in text.strip("[]").split(",")]
+    if isinstance(default, str):
+        return ParameterValue(text, value_type=str)  # or launch would read it as YAML
+    try:
+        return int(text) if isinstance(default, int) else float(text)
+    except ValueError:
+        wanted = "a whole number" if isinstance(default, int) else "a number"
+        raise SettingsError(f"{name} is '{text}', but must be {wanted}") from None
+
+
+def end_launch(event: Any, context: LaunchContext) -> list[Action]:
+    """An exit handler. Launch would otherwise end with status 0 after a process had failed."""
+    if event.returncode and not context.is_shutdown:
+        raise RuntimeError(f"{event.process_name} failed; the cause is in its message above")
+    return [] if context.is_shutdown else [Shutdown(reason=f"{event.process_name} has ended")]
+
+
+def detector_actions(context: LaunchContext) -> list[Action]:
+    given = {name: text for name, text in context.launch_configurations.items() if text}
+    values = {name: _parameter(name, text) for name, text in given.items() if name in _SETTINGS}
+    clock = {}
+    if "use_sim_time" in given:
+        clock["use_sim_time"] = _is_true("use_sim_time", given["use_sim_time"])
+    files = [Path(given["params_file"]).expanduser()] if "params_file" in given else []
+    for file in files:
+        read_yaml(file)  # launch only warns of a missing file, and runs on with the defaults
+    common = {"namespace": given.get("namespace"), "output": "screen"}
+    parameters = [*files, *filter(None, [values | clock])]
+    actions = [
+        Node(
+            package=PACKAGE,
+            executable="detector_node",
+            parameters=parameters,
+            on_exit=end_launch,
+            **common,
+        )
+    ]
+    if _is_true("rviz", given.get("rviz", "")):
+        arguments = ["-d", str(shipped_directory("config") / "detect.rviz")]
+        if frame := given.get("fixed_frame") or given.get("target_frame"):
+            arguments += ["-f", frame]
+        actions.append(
+            Node(
+                package="rviz2",
+                executable="rviz2",
+                arguments=arguments,
+                parameters=[clock],
+                **common,
+            )
+        )
+    return actions

@@ -1,0 +1,68 @@
+"""Runs one frame through the pipeline, and says what kept it from giving poses."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from std_msgs.msg import Header
+
+from tea_shoot_detector.camera.encodings import decode_color
+from tea_shoot_detector.camera.intrinsics import Camera
+from tea_shoot_detector.errors import InputError
+from tea_shoot_detector.pipeline import Pipeline
+from tea_shoot_detector.ros.assembler import Frame, FrameAssembler, stamp_ns
+from tea_shoot_detector.shoots import Shoots, Withheld
+
+
+@dataclass(frozen=True)
+class Result:
+    header: Header  # the colour image's
+    rgb: NDArray
+    camera: Camera | None
+    shoots: Shoots  # in the camera's frame
+    target_frame: str
+    to_target: NDArray
+    problems: list[str]
+
+
+class FrameProcessor:
+    def __init__(self, pipeline: Pipeline, assembler: FrameAssembler) -> None:
+        self._pipeline, self._assembler = pipeline, assembler
+        self._timeline = 0
+
+    def __call__(self, frame: Frame) -> Result:
+        """Raises InputError only when the colour image itself is unusable."""
+        assembler, header, stamp = self._assembler, frame.color.header, stamp_ns(frame.color)
+        settings, problems = assembler.settings, []
+        deadline = time.monotonic() + settings.tf_wait
+        if frame.timeline != self._timeline:
+            self._pipeline.forget()
+            self._timeline = frame.timeline
+        rgb = decode_color(frame.color)
+        shoots = self._pipeline.detector(rgb)
+
+        def transform_to(target: str, loss: str) -> NDArray | None:
+            try:
+                return assembler.transforms.between(target, header.frame_id, stamp, deadline)
+            except InputError as error:
+                problems.append(f"{loss}: {error}")
+                return None
+
+        target_frame = settings.target_frame or header.frame_id
+        depth_m = camera = camera_pose = to_target = None
+        try:
+            depth_m, camera = assembler.aligned_depth(frame, rgb, deadline)
+        except InputError as error:
+            problems.append(f"no poses: {error}")
+        else:
+            to_target = transform_to(target_frame, "no poses")
+            if settings.fixed_frame:
+                camera_pose = transform_to(settings.fixed_frame, "views are not fused")
+        lag = (stamp_ns(frame.depth) - stamp) / 1e9 if frame.depth is not None else 0.0
+        shoots = self._pipeline.pick(
+            shoots, rgb, depth_m, camera, stamp=stamp / 1e9, camera_pose=camera_pose, depth_lag=lag
+        )
+        if to_target is None:
+            shoots, to_target = shoots.withholding(Withheld.NO_TRANSFORM), np.eye(4)
+        return Result(header, rgb, camera, shoots, target_frame, to_target, problems)
