@@ -9,6 +9,14 @@ def unit(vectors: NDArray) -> NDArray:
     return vectors / np.sqrt(np.einsum("...i,...i", vectors, vectors) + 1e-30)[..., None]
 
 
+def squared_distances(first: NDArray, second: NDArray) -> NDArray:
+    """(N, D) and (M, D) to (N, M)."""
+    squared = np.zeros((len(first), len(second)), np.float32)
+    for ours, theirs in zip(first.T.astype(np.float32), second.T.astype(np.float32), strict=True):
+        squared += np.square(ours[:, None] - theirs)
+    return squared
+
+
 def across(vectors: NDArray, axes: NDArray) -> NDArray:
     """The unit part of `vectors` that is perpendicular to the unit `axes`."""
     return unit(vectors - axes * np.einsum("...i,...i", vectors, axes)[..., None])

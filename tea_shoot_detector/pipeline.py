@@ -43,6 +43,12 @@ class Pipeline:
             self.detector, self._picker = detector, picker
             self.settings = detector.settings = picker.settings = settings
 
+    def warm_up(self) -> None:
+        """Compile the networks now, for the commonest shape, so that no frame waits for that."""
+        rgb = np.zeros((360, 640, 3), np.uint8)
+        self.detector(rgb)
+        self.pick(Shoots.from_boxes(np.array([[0.0, 0.0, 9.0, 9.0]]), np.ones(1)), rgb)
+
     def forget(self) -> None:
         """Drop the tracks, as when the next frame does not follow from the last."""
         with self._lock:
@@ -91,7 +97,7 @@ class Pipeline:
             if camera_pose is not None:
                 shoots = tracker.fuse(shoots, camera_pose)
             shoots = selection.with_error_floor(shoots, settings)
-            shoots = selection.withhold_unwanted(shoots, settings)
+            shoots = selection.withhold_duplicates(selection.withhold_unwanted(shoots, settings))
             shoots = face_free_space(shoots, depth_m, camera, tracker.earlier_sides)
             tracker.remember(shoots)
             return shoots

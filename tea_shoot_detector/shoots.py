@@ -23,6 +23,7 @@ class Withheld(enum.IntEnum):
     UNWANTED_LENGTH = 6
     DEPTH_OUT_OF_STEP = 7
     NO_TRANSFORM = 8
+    DUPLICATE = 9
 
 
 # For each optional array: one row's shape, and the value that stands for "not known".

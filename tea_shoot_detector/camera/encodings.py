@@ -8,10 +8,9 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from tea_shoot_detector.camera.depth import to_metres
-from tea_shoot_detector.camera.photos import check_size
+from tea_shoot_detector.camera.photos import check_size, decode_image, to_rgb
 from tea_shoot_detector.errors import InputError
 
 # Channels, and the conversion to RGB. OpenCV names a Bayer pattern by its second row.
@@ -37,7 +36,7 @@ COMPRESSED_DEPTH_HEADER = struct.Struct("<iff")
 def decode_color(message: Any) -> NDArray:
     """An Image or CompressedImage as (H, W, 3) uint8 RGB."""
     if hasattr(message, "format"):
-        return cv2.cvtColor(_decompress(message.data, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)
+        return to_rgb(decode_image(io.BytesIO(message.data), "the compressed image"))
     layout = re.sub(r"(8|16)$", "", message.encoding)
     if layout not in COLOR_ENCODINGS:
         raise InputError(f"colour encoding '{message.encoding}' is not known: use rgb8 or bgr8")
@@ -80,24 +79,12 @@ def _pixels(message: Any, kind: str, channels: int) -> NDArray:
     return np.ndarray((height, width, channels), dtype, message.data, strides=strides)
 
 
-def _decompress(payload: Any, mode: int) -> NDArray:
-    try:
-        check_size(*Image.open(io.BytesIO(payload)).size)
-    except (OSError, Image.DecompressionBombError) as error:
-        raise InputError("the compressed image is not a JPEG or PNG of a usable size") from error
-    # The intrinsics describe the sensor's own rows, whatever an EXIF tag says.
-    image = cv2.imdecode(np.frombuffer(payload, np.uint8), mode | cv2.IMREAD_IGNORE_ORIENTATION)
-    if image is None:
-        raise InputError("the compressed image is damaged or cut short")
-    return image
-
-
 def _decompress_depth(message: Any, metres_per_unit: float) -> NDArray:
     if "rvl" in message.format:
         raise InputError("depth is compressed with RVL: set the transport's format to png")
     has_header = "compressedDepth" in message.format
     payload = memoryview(message.data)[COMPRESSED_DEPTH_HEADER.size * has_header :]
-    levels = _decompress(payload, cv2.IMREAD_ANYDEPTH)
+    levels = np.asarray(decode_image(io.BytesIO(payload), "the compressed depth"))
     if levels.dtype == np.uint8:
         raise InputError("depth arrived as 8 bits: use the compressedDepth topic, not compressed")
     if not (has_header and message.format.startswith("32FC1")):

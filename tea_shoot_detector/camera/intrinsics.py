@@ -82,7 +82,7 @@ class Camera:
 
     @property
     def matrix(self) -> NDArray:
-        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]], float)
 
     @property
     def is_pinhole(self) -> bool:

@@ -1,6 +1,7 @@
 """Reads and writes image files."""
 
 from pathlib import Path
+from typing import BinaryIO
 
 import cv2
 import numpy as np
@@ -12,6 +13,7 @@ from tea_shoot_detector.files import write_atomically
 
 PHOTO_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp"})
 MAX_PIXELS = 64_000_000
+ORIENTATION_TAG = 0x0112
 
 
 def check_size(width: int, height: int, name: object = "the image") -> None:
@@ -38,28 +40,34 @@ def list_photos(folder: Path) -> list[Path]:
     )
 
 
-def open_upright(path: Path) -> Image.Image:
-    """Decode an image file, turned as its EXIF tag says: as viewers show it.
-
-    Pillow tells the size before decoding, and refuses a cut-off file that OpenCV would pad.
-    """
+def decode_image(source: Path | BinaryIO, name: object) -> Image.Image:
+    """Pillow tells the size before decoding, and refuses a cut-off file that OpenCV would pad."""
     try:
-        with Image.open(path) as image:
-            check_size(*image.size, name=path)
+        with Image.open(source) as image:
+            check_size(*image.size, name=name)
             image.load()
-            return ImageOps.exif_transpose(image) if image.getexif().get(0x0112, 1) != 1 else image
+            return image
     except UnidentifiedImageError as error:
-        raise InputError(f"{path} is not an image in a known format") from error
+        raise InputError(f"{name} is not in a known image format") from error
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', 0) or error}") from error
+        raise InputError(f"cannot read {name}: {getattr(error, 'strerror', 0) or error}") from error
 
 
-def read_photo(path: Path) -> NDArray:
-    """(H, W, 3) uint8 RGB."""
-    image = open_upright(path)
+def open_upright(path: Path) -> Image.Image:
+    """Turned as its EXIF tag says: as viewers show it."""
+    image = decode_image(path, path)
+    return image if image.getexif().get(ORIENTATION_TAG, 1) == 1 else ImageOps.exif_transpose(image)
+
+
+def to_rgb(image: Image.Image) -> NDArray:
+    """(H, W, 3) uint8."""
     if image.mode.startswith("I"):  # 16-bit grey, which Pillow would clip rather than scale
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def read_photo(path: Path) -> NDArray:
+    return to_rgb(open_upright(path))
 
 
 def write_image(path: Path, image: NDArray) -> None:

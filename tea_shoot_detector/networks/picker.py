@@ -15,6 +15,8 @@ from tea_shoot_detector.picking.crops import CROP_SIZE, MAP_SIZE, cell_centres
 
 LANDMARKS = 3  # cut point, node, tip
 GRID_SIZE = CROP_SIZE // 4
+# Between two likely stems, choose one: their mean would be in thin air.
+SHARPNESS = 2.5
 # Each pass narrows in on the depth that most of the mask agrees on.
 CONSENSUS_WIDTHS = (2.0, 1.0, 0.5, 0.3)
 
@@ -28,6 +30,7 @@ class PickerOutput(NamedTuple):
     depth_spreads: Tensor  # (N, 2)
     length: Tensor  # (N,)
     heat: Tensor  # (N, 3, GRID_SIZE ** 2) logits of where each landmark lies
+    votes: Tensor  # (N, 3, 2, GRID_SIZE ** 2) where each cell puts it
 
 
 def _conv(inputs: int, outputs: int, stride: int = 1, kernel: int = 3) -> nn.Module:
@@ -65,13 +68,13 @@ class PickerNetwork(nn.Module):
 
     def forward(self, crops: Tensor, depth_m: Tensor, facts: Tensor) -> PickerOutput:
         """The inputs are those of `Windows`: colour, depth and facts."""
-        fine = self.fine(_with_box_channel(crops, facts[:, :2]))
+        fine = self.fine(_normalised_with_box(crops, facts[:, :2]))
         middle = self.middle(fine)
         middle = self.middle_merge(middle + _doubled(self.coarse_lateral(self.coarse(middle))))
         fine = self.fine_merge(fine + _doubled(self.middle_lateral(middle)))
         maps = self.maps_head(fine).float()
         mask = functional.pixel_shuffle(maps[:, :4], 2)[:, 0]
-        landmarks, heat = _locate(maps[:, 4:])
+        landmarks, heat, votes = _locate(maps[:, 4:])
         summary = self.summary(middle).flatten(1).float()
         seen = torch.cat([summary, 3 * landmarks.detach().flatten(1), facts[:, 2:3]], 1)
 
@@ -89,6 +92,7 @@ class PickerNetwork(nn.Module):
             depth_spreads=by_depth[:, 2:4] - 1,
             length=(0.3 * by_depth[:, 4]).exp(),
             heat=heat,
+            votes=votes,
         )
 
 
@@ -96,22 +100,25 @@ def _doubled(x: Tensor) -> Tensor:
     return functional.interpolate(x, scale_factor=2.0)
 
 
-def _with_box_channel(crops: Tensor, box_shares: Tensor) -> Tensor:
-    """A fourth channel shows which of the crop's shoots is meant."""
+def _normalised_with_box(crops: Tensor, box_shares: Tensor) -> Tensor:
+    """Even out exposure and colour casts, and show in a fourth channel which shoot is meant."""
+    colour = crops.permute(0, 3, 1, 2).float()
+    colour = colour - colour.mean((2, 3), keepdim=True)
+    colour = colour / (colour.abs().mean((1, 2, 3), keepdim=True) + 4)
     from_centre = torch.from_numpy(abs(cell_centres(CROP_SIZE))).to(crops.device)
     inside = ((box_shares[:, :, None] / 2 - from_centre) * CROP_SIZE).clamp(0, 1)
     box = inside[:, 1, :, None] * inside[:, 0, None, :]
-    return torch.cat([crops.float() / 255, 0.5 * box[..., None]], 3).permute(0, 3, 1, 2)
+    return torch.cat([colour.clamp(-5, 5), box[:, None]], 1)
 
 
-def _locate(maps: Tensor) -> tuple[Tensor, Tensor]:
+def _locate(maps: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Every cell votes for a place; the votes are averaged by the heat map."""
     cells = torch.from_numpy(cell_centres(GRID_SIZE)).to(maps.device)
     grid = torch.stack([cells.repeat(GRID_SIZE), cells.repeat_interleave(GRID_SIZE)])
     votes = maps.reshape(-1, LANDMARKS, 3, GRID_SIZE**2)
     heat = votes[:, :, 0]
     places = grid + votes[:, :, 1:] / GRID_SIZE
-    return (heat.softmax(2)[:, :, None] * places).sum(3), heat
+    return ((SHARPNESS * heat).softmax(2)[:, :, None] * places).sum(3), heat, places
 
 
 def _relief(depth_m: Tensor, mask: Tensor, sides_away: Tensor) -> tuple[Tensor, Tensor, Tensor]:

@@ -3,14 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from tea_shoot_detector.geometry import squared_distances
+
 MAX_SIZE_RATIO = 1.8
 GATE = 0.6  # of a box's size
 MAX_COMMON_SHIFT = 4.0  # box sizes
 VOTERS = 24
-
-
-def _squared_distances(first: NDArray, second: NDArray) -> NDArray:
-    return np.square(first[:, :1] - second[:, 0]) + np.square(first[:, 1:] - second[:, 1])
 
 
 def common_shift(expected: NDArray, found: NDArray, size: float) -> NDArray:
@@ -22,7 +20,7 @@ def common_shift(expected: NDArray, found: NDArray, size: float) -> NDArray:
     lengths = np.hypot(shifts[:, 0], shifts[:, 1])
     nearest = np.argsort(lengths)[: 8 * VOTERS]
     shifts = shifts[nearest[lengths[nearest] < MAX_COMMON_SHIFT * size]]
-    agree = _squared_distances(shifts, shifts) < (0.3 * size) ** 2
+    agree = squared_distances(shifts, shifts) < (0.3 * size) ** 2
     votes = agree.sum(axis=1)
     if votes.max(initial=0) < 3:
         return np.zeros(2)
@@ -33,7 +31,7 @@ def match_centres(
     expected: NDArray, expected_sizes: NDArray, found: NDArray, found_sizes: NDArray
 ) -> tuple[NDArray, NDArray]:
     """Paired indices into `expected` and `found`, the closest pairs first."""
-    squared = _squared_distances(expected.astype(np.float32), found.astype(np.float32))
+    squared = squared_distances(expected, found)
     old, new = np.nonzero(squared < np.square(GATE * expected_sizes)[:, None])
     misfit = np.abs(np.log(found_sizes[new] / expected_sizes[old]))
     costs = np.sqrt(squared[old, new]) / expected_sizes[old] + 0.5 * misfit

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tea_shoot_detector.camera.intrinsics import Camera
+from tea_shoot_detector.detection.decoding import sigmoid
 from tea_shoot_detector.detection.model_files import PickerInfo, find_model
 from tea_shoot_detector.picking.crops import MAP_SIZE, Windows
 from tea_shoot_detector.picking.poses import Reading, fit_poses
@@ -51,8 +52,8 @@ class Picker:
             return shoots
         further = self.settings.cut_offset - self._info.cut_offset
         shoots = fit_poses(shoots, reading, windows, camera, further)
-        own = reading.mask > 0
-        measured = (own & (depths > 0)).sum(axis=(1, 2)) / np.maximum(own.sum(axis=(1, 2)), 1)
+        own = sigmoid(reading.mask) ** 2 + 1e-9
+        measured = (own * (depths > 0)).sum(axis=(1, 2)) / own.sum(axis=(1, 2))
         shoots = shoots.withholding(Withheld.NO_DEPTH, measured < MIN_DEPTH_SHARE)
         shoots = shoots.withholding(Withheld.AT_IMAGE_EDGE, _touches_edge(shoots, size_wh))
         return shoots.withholding(Withheld.NOT_A_SHOOT, reading.shoot_chances < MIN_SHOOT_CHANCE)

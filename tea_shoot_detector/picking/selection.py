@@ -3,12 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from tea_shoot_detector.geometry import squared_distances
 from tea_shoot_detector.settings import Settings
 from tea_shoot_detector.shoots import GRADES, Shoots, Withheld
 
 # Stamps this close are one exposure.
 SIMULTANEOUS = 0.002
 MAX_DRIFT = 0.0015  # metres
+SAME_STEM = 0.005
 
 
 def with_error_floor(shoots: Shoots, settings: Settings) -> Shoots:
@@ -36,3 +38,13 @@ def withhold_unwanted(shoots: Shoots, settings: Settings) -> Shoots:
     shoots = shoots.withholding(Withheld.UNCERTAIN, ~is_certain)
     shoots = shoots.withholding(Withheld.UNWANTED_GRADE, ~is_wanted)
     return shoots.withholding(Withheld.UNWANTED_LENGTH, ~fits)
+
+
+def withhold_duplicates(shoots: Shoots) -> Shoots:
+    """Two boxes on one shoot must not send the blade there twice. The older id keeps the pose."""
+    rows = np.flatnonzero(shoots.has_pose)
+    rows = rows[np.argsort(shoots.ids[rows])]
+    is_near = squared_distances(shoots.pick_xyz[rows], shoots.pick_xyz[rows]) < SAME_STEM**2
+    is_duplicate = np.zeros(len(shoots), bool)
+    is_duplicate[rows] = np.triu(is_near, 1).any(axis=0)
+    return shoots.withholding(Withheld.DUPLICATE, is_duplicate)

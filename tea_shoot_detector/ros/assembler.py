@@ -97,9 +97,9 @@ class FrameAssembler:
 
     def _emit(self, color: Any, depth: Any | None) -> None:
         stamp = stamp_ns(color)
+        is_waiting = any(entry[1] is color for entry in self._waiting)
         self._waiting = [entry for entry in self._waiting if stamp_ns(entry[1]) > stamp]
-        # A driver that is stuck on one stamp still sends new pictures.
-        if stamp > self._emitted_ns or (stamp == self._emitted_ns and depth is None):
+        if is_waiting and stamp >= self._emitted_ns:
             self._emitted_ns = stamp
             reason = self._why_unpaired(stamp) if depth is None else ""
             self._hand_over(Frame(color, depth, reason, self._timeline))

@@ -12,13 +12,15 @@ from rosbags.typesys import Stores, get_typestore
 from tea_shoot_detector.errors import InputError
 from tea_shoot_detector.ros.node_settings import IMAGE_TYPES, is_compressed
 
+ROS2_TYPES = get_typestore(Stores.ROS2_HUMBLE)
+
 
 @contextlib.contextmanager
 def open_bag(path: Path) -> Iterator[AnyReader]:
     if not path.exists():
         raise InputError(f"the bag {path} does not exist")
     try:
-        with AnyReader([path], default_typestore=get_typestore(Stores.ROS2_HUMBLE)) as reader:
+        with AnyReader([path], default_typestore=ROS2_TYPES) as reader:
             yield reader
     except (AnyReaderError, rosbag1.ReaderError, rosbag2.ReaderError, FileNotFoundError) as error:
         raise InputError(f"cannot read the bag {path}: {error}") from error

@@ -35,6 +35,7 @@ class DetectorNode(LifecycleNode):
         except TeaShootError as error:
             self.get_logger().error(str(error))
             return FAILURE
+        self._pipeline.warm_up()
         self._outputs = Outputs(self)
         self._publish_labels()
         return SUCCESS

@@ -15,7 +15,7 @@ from rosgraph_msgs.msg import Clock
 from rosidl_runtime_py.utilities import get_message
 
 from tea_shoot_detector.errors import InputError, TeaShootError
-from tea_shoot_detector.ros.bags import open_bag
+from tea_shoot_detector.ros.bags import ROS2_TYPES, open_bag
 
 PLAYED_TYPES = ("sensor_msgs/msg/CameraInfo", "tf2_msgs/msg/TFMessage")
 LISTENER_TIMEOUT = 60.0
@@ -55,7 +55,7 @@ class Player:
             due = started + (stamp - reader.start_time) / 1e9 / rate
             time.sleep(max(due - time.monotonic(), 0))
             self._clock.publish(Clock(clock=Time(nanoseconds=stamp).to_msg()))
-            payload = raw if reader.is2 else reader.typestore.ros1_to_cdr(raw, connection.msgtype)
+            payload = raw if reader.is2 else ROS2_TYPES.ros1_to_cdr(raw, connection.msgtype)
             self._publishers[connection.topic].publish(bytes(payload))
         for publisher in self._publishers.values():
             publisher.wait_for_all_acked(Duration(seconds=2))

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from tea_shoot_detector.camera.photos import read_photo
 from tea_shoot_detector.detection.boxes import box_sizes_wh
 from tea_shoot_detector.detection.letterbox import PADDING_GREY, shrink_or_grow
-from tea_shoot_detector.evaluation.labels import LabelledPhoto
+from tea_shoot_detector.evaluation.labels import LabelledPhoto, Labels
 from tea_shoot_training.colour import vary_colour
 from tea_shoot_training.recipe import Recipe
 
-CACHED_PHOTOS = 1500
 MIN_VISIBLE_SHARE = 0.2
 MIN_SIDE_PIXELS = 3
+AIMED_SHARE = 0.5
 _ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
 _CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 
@@ -29,7 +29,7 @@ class CropSampler:
         self, photos: list[LabelledPhoto], mixed_in: list[LabelledPhoto], recipe: Recipe
     ) -> None:
         self._photos, self._mixed_in, self._recipe = photos, mixed_in, recipe
-        self._load = functools.lru_cache(CACHED_PHOTOS)(self._read)
+        self._load = functools.lru_cache(recipe.cached_photos)(self._read)
 
     def batch(self, step: int, side: int) -> tuple[NDArray, NDArray]:
         """Crops (B, side, side, 3), and targets (N, 6): crop index, class, x1, y1, x2, y2."""
@@ -65,11 +65,15 @@ class CropSampler:
         zoom = math.exp(
             rng.triangular(math.log(recipe.min_zoom) - 1e-6, 0, math.log(recipe.max_zoom))
         )
+        zoom *= recipe.mix_zoom if mixed else 1
         scale = zoom * recipe.input_size / max(rgb.shape[:2])
         if scale < 0.6:  # warping alone would alias
             rgb, scale = shrink_or_grow(rgb, (rgb.shape[1] // 2, rgb.shape[0] // 2)), 2 * scale
         photo_wh = np.array(rgb.shape[1::-1])
-        linear, shift = self._placement(rng, scale, photo_wh, np.array(size_wh))
+        linear = self._turn_and_stretch(rng) * scale
+        shift = np.array(size_wh) / 2 - linear @ _view_centre(
+            rng, photo.labels, photo_wh, np.abs(np.linalg.inv(linear)) @ size_wh
+        )
         # Labels count from the pixel's corner, OpenCV from its centre.
         matrix = np.column_stack([linear, shift + linear.sum(axis=1) / 2 - 0.5])
         view = cv2.warpAffine(rgb, matrix, size_wh, borderValue=(PADDING_GREY,) * 3)
@@ -80,18 +84,25 @@ class CropSampler:
                 rows.append([0 if recipe.merge_classes else class_id, *box])
         return vary_colour(view, rng, recipe.colour), np.reshape(rows, (-1, 5))
 
-    def _placement(
-        self, rng: np.random.Generator, scale: float, photo_wh: NDArray, size_wh: NDArray
-    ) -> tuple[NDArray, NDArray]:
-        """The (2, 2) matrix and the shift that take the photo's pixels to the view's."""
+    def _turn_and_stretch(self, rng: np.random.Generator) -> NDArray:
         # Half the views stay nearly upright: a robot mostly sees shoots pointing up.
         turn = math.radians(self._recipe.max_turn) * rng.uniform(-1, 1) * rng.choice([0.1, 1])
         stretch = math.exp(rng.uniform(-0.12, 0.12))
         rotation = np.array([[math.cos(turn), -math.sin(turn)], [math.sin(turn), math.cos(turn)]])
-        linear = rotation * (scale * np.array([stretch * rng.choice([-1, 1]), 1 / stretch]))
-        # Mostly inside the photo, so that little work goes on padding.
-        margin = np.minimum(0.35 * np.abs(np.linalg.inv(linear)) @ size_wh, photo_wh / 2)
-        return linear, size_wh / 2 - linear @ rng.uniform(margin, photo_wh - margin)
+        return rotation * np.array([stretch * rng.choice([-1, 1]), 1 / stretch])
+
+
+def _view_centre(
+    rng: np.random.Generator, labels: Labels, photo_wh: NDArray, span_wh: NDArray
+) -> NDArray:
+    """A place that wastes little work: mostly inside the photo, and often near a shoot."""
+    margin = np.minimum(0.35 * span_wh, photo_wh / 2)
+    if not labels.outlines or rng.random() > AIMED_SHARE:
+        return rng.uniform(margin, photo_wh - margin)
+    # The larger of two: near shoots are few, and matter most.
+    drawn = (labels.outlines[index] for index in rng.integers(len(labels.outlines), size=2))
+    shoot = max(drawn, key=lambda outline: np.ptp(outline, axis=0).max()).mean(axis=0) * photo_wh
+    return (shoot + rng.uniform(-0.35, 0.35, 2) * span_wh).clip(margin, photo_wh - margin)
 
 
 def as_polygon(outline: NDArray) -> NDArray:

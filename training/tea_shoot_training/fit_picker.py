@@ -27,7 +27,7 @@ from tea_shoot_training.picker_loss import picker_losses
 
 @dataclass(frozen=True)
 class PickerRecipe:
-    rounds: int = setting(130, "Each round cuts fresh crops, trains on them and saves.", 1, 10**6)
+    rounds: int = setting(220, "Each round cuts fresh crops, trains on them and saves.", 1, 10**6)
     photos_per_round: int = setting(300, "Drawn at random from all the data.", 1, 5000)
     batch_size: int = setting(128, "Crops in a step.", 2, 4096)
     optimizer: Literal["muon", "sgd"] = setting("muon", "As for the detector.")

@@ -19,9 +19,9 @@ from tea_shoot_detector.shoots import GRADES
 from tea_shoot_training.colour import vary_colour
 
 NOT_A_SHOOT, UNKNOWN_GRADE = len(GRADES), -1
-SHOOTS_PER_PHOTO = 32
-DECOY_SHARE = 0.15
-MIN_VISIBLE, MIN_PIXELS = 0.3, 12
+SHOOTS_PER_PHOTO = 28
+DECOY_SHARE = 0.12
+EDGE_SHARE = 0.2  # shoots cut by the edge get no pose, so few are worth a crop
 
 # Arrays with one row for each crop: the network's inputs, and what it should answer (or NaN).
 Examples = dict[str, NDArray]
@@ -47,7 +47,7 @@ def annotate(photo: LabelledPhoto) -> Annotated:
     """Simulated pictures have a truth file beside their labels; others give only outlines."""
     folder, name = photo.path.parent.parent, photo.path.stem
     if (folder / "truth" / f"{name}.json").exists():
-        return _from_truth(photo.path, folder, name)
+        return _from_truth(photo, folder, name)
     rgb = read_photo(photo.path)
     size_wh = (rgb.shape[1], rgb.shape[0])
     owners = np.zeros(rgb.shape[:2], np.uint16)
@@ -60,21 +60,18 @@ def annotate(photo: LabelledPhoto) -> Annotated:
     return Annotated(rgb, owners, ids + 1, boxes, grades, *unknown)  # type: ignore[arg-type]
 
 
-def _from_truth(image: Path, folder: Path, name: str) -> Annotated:
+def _from_truth(photo: LabelledPhoto, folder: Path, name: str) -> Annotated:
     truth = json.loads(read_text(folder / "truth" / f"{name}.json"))
-    shoots = [
-        shoot
-        for shoot in truth["shoots"]
-        if shoot["visible"] >= MIN_VISIBLE
-        and box_sizes_wh(np.array([shoot["box"]])).max() >= MIN_PIXELS
-    ]
+    size_wh = (truth["camera"]["width"], truth["camera"]["height"])
+    labelled = photo.labels.boxes(size_wh).round().astype(int).tolist()
+    shoots = [shoot for shoot in truth["shoots"] if shoot["box"] in labelled]
 
     def column(row: tuple[int, ...], *keys: str) -> NDArray:
         return np.reshape([[shoot[key] for key in keys] for shoot in shoots], (-1, *row))
 
     depth_file = folder / "depth" / f"{name}.png"
     return Annotated(
-        rgb=read_photo(image),
+        rgb=read_photo(photo.path),
         owners=np.asarray(open_upright(folder / "masks" / f"{name}.png")),
         ids=column((), "id").astype(int) + 1,
         boxes=column((4,), "box").astype(float),
@@ -91,7 +88,10 @@ def draw_examples(photo: Annotated, rng: np.random.Generator) -> Examples:
     """Crops round boxes as a detector or a person might draw them, and round a few decoys."""
     # Large shoots are rare in a picture, but they are the ones within the arm's reach.
     priority = box_sizes_wh(photo.boxes).max(axis=1) * rng.random(len(photo.ids))
-    rows = np.argsort(-priority)[:SHOOTS_PER_PHOTO]
+    size_wh = (photo.rgb.shape[1], photo.rgb.shape[0])
+    is_whole = ((photo.boxes[:, :2] > 0) & (photo.boxes[:, 2:] < size_wh)).all(axis=1)
+    rows = np.flatnonzero(is_whole | (rng.random(len(photo.ids)) < EDGE_SHARE))
+    rows = rows[np.argsort(-priority[rows])[:SHOOTS_PER_PHOTO]]
     boxes = _jittered(photo.boxes[rows], rng)
     # Real photos have unlabelled shoots, so only simulated ones can vouch for a decoy.
     is_decoy = (rng.random(len(rows)) < DECOY_SHARE) & (photo.grades[rows] != UNKNOWN_GRADE)
@@ -99,7 +99,7 @@ def draw_examples(photo: Annotated, rng: np.random.Generator) -> Examples:
         decoy = _decoy(photo, rows[index], rng)
         is_decoy[index] = decoy is not None
         boxes[index] = boxes[index] if decoy is None else decoy
-    windows, size_wh = Windows.around(boxes), (photo.rgb.shape[1], photo.rgb.shape[0])
+    windows = Windows.around(boxes)
     facts = windows.facts(photo.focal_length)
     own = windows.nearest(photo.owners, size_wh, CROP_SIZE) == photo.ids[rows, None, None]
     scaled = np.log(photo.depths[rows].clip(0.001)) * facts[:, 3:]
@@ -152,7 +152,7 @@ def _varied(examples: Examples, rng: np.random.Generator) -> Examples:
     strips = [
         part.reshape(-1, CROP_SIZE, 3) for part in np.array_split(crops, len(crops) // 12 + 1)
     ]
-    recoloured = np.vstack([vary_colour(strip, rng, 1.1) for strip in strips])
+    recoloured = np.vstack([vary_colour(strip, rng, 0.9) for strip in strips])
     examples["crops"] = recoloured.reshape(crops.shape)
     pictures = ("crops", "depth_m", "mask")
     for axis, chance in ((0, 0.5), (1, 0.06)):

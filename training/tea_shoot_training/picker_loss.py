@@ -46,10 +46,12 @@ def _landmark_losses(output: PickerOutput, truth: dict[str, Tensor]) -> dict[str
     gaps = target.clamp(-0.5, 0.5)[..., None] - target.new_tensor(cell_centres(GRID_SIZE))
     x, y = (-0.5 * (gaps * GRID_SIZE / 0.5).square()).softmax(3).unbind(2)
     heat = (y[..., :, None] * x[..., None, :]).flatten(2)
+    misses = (output.votes[rows] - target[..., None]).abs().sum(2).clamp(max=0.3)
     length_errors = (output.length[rows].log() - truth["length"][rows].log()).abs()
     return {
-        "heat": -0.5 * _mean(weights * (heat * output.heat[rows].log_softmax(2)).sum(2)),
-        "place": 6 * _mean(weights * (squared + 1e-6).sqrt()),
+        "heat": -0.8 * _mean(weights * (heat * output.heat[rows].log_softmax(2)).sum(2)),
+        "votes": 8 * _mean(weights * (heat * misses).sum(2)),
+        "place": 3 * _mean(weights * (squared + 1e-6).sqrt()),
         "place_spread": 0.6 * _mean(weights * _surprise(squared, output.landmark_spreads[rows], 2)),
         "length": _mean(length_errors),
     }

@@ -32,6 +32,8 @@ class Recipe:
     mosaic: float = setting(0.5, "The share of crops pieced from four photos.", 0.0, 1.0)
     colour: float = setting(1.0, "The strength of colour, blur and noise changes.", 0.0, 2.0)
     mix_share: float = setting(0.5, "The share of crops from the `--mix` data.", 0.0, 1.0)
+    mix_zoom: float = setting(1.0, "Enlarges the `--mix` photos by this much more.", 0.25, 4.0)
+    cached_photos: int = setting(1000, "Decoded photos kept in memory, up to 4 MB each.", 0, 10**6)
     validate_every: int = setting(500, "Steps between scoring and checkpoints.", 1, 10**8)
     seed: int = setting(0, "Fixes the first weights and every crop.", 0, 2**31)
 

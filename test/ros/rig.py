@@ -1,0 +1,165 @@
+"""A launched detector, and a node that plays its camera and listens to it, over real DDS."""
+
+import array
+import contextlib
+import os
+import signal
+import subprocess
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseArray, TransformStamped
+from rclpy.node import Node
+from rclpy.time import Time
+from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import Header
+from tf2_msgs.msg import TFMessage
+from vision_msgs.msg import Detection2DArray, Detection3DArray, LabelInfo
+from visualization_msgs.msg import MarkerArray
+
+from tea_shoot_detector.camera.depth import to_millimetres
+from tea_shoot_detector.geometry import to_quaternions
+from tea_shoot_detector.ros.messages import set_xyz
+from tea_shoot_detector.ros.outputs import LATCHED
+
+OPTICAL = "color_optical"
+TIMEOUT = 60
+OUTPUTS = {
+    "detections": Detection2DArray,
+    "picking_poses": PoseArray,
+    "detections_3d": Detection3DArray,
+    "markers": MarkerArray,
+    "debug_image": Image,
+}
+
+
+def header(seconds, frame_id=OPTICAL):
+    return Header(stamp=Time(nanoseconds=round(seconds * 1e9)).to_msg(), frame_id=frame_id)
+
+
+def image_message(pixels, encoding, seconds=1.0, frame_id=OPTICAL):
+    message = Image(header=header(seconds, frame_id), encoding=encoding, step=pixels[0].nbytes)
+    message.height, message.width = pixels.shape[:2]
+    message.is_bigendian = int(pixels.dtype.byteorder == ">")
+    message.data = array.array("B", pixels.tobytes())
+    return message
+
+
+def info_message(camera, **fields):
+    k, p = camera.matrix.ravel(), (camera.matrix @ np.eye(3, 4)).ravel()
+    return CameraInfo(**{"width": camera.width, "height": camera.height, "k": k, "p": p} | fields)
+
+
+def tf_message(parent, child, matrix, seconds=0.0):
+    stamped = TransformStamped(header=header(seconds, parent), child_frame_id=child)
+    set_xyz(stamped.transform.translation, matrix[:3, 3].tolist())
+    turn = stamped.transform.rotation
+    turn.x, turn.y, turn.z, turn.w = to_quaternions(matrix[None, :3, :3])[0].tolist()
+    return TFMessage(transforms=[stamped])
+
+
+class Launch:
+    def __init__(self, *arguments, file="detect.launch.py"):
+        handle, self._log = tempfile.mkstemp()
+        command = ["ros2", "launch", "tea_shoot_detector", file, *arguments]
+        env = os.environ | {"PYTHONUNBUFFERED": "1"}
+        self.process = subprocess.Popen(
+            command, stdout=handle, stderr=handle, env=env, start_new_session=True
+        )
+        os.close(handle)
+
+    @property
+    def output(self):
+        return Path(self._log).read_text()
+
+    def press_ctrl_c(self):
+        """As a terminal does: the whole process group gets the signal."""
+        os.killpg(self.process.pid, signal.SIGINT)
+        return self.process.wait(TIMEOUT)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        print(self.output)
+        if self.process.poll() is None:
+            self.press_ctrl_c()
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        os.remove(self._log)
+
+
+class Rig(Node):
+    """Its camera has the `realsense` preset's topics."""
+
+    def __init__(self, namespace="", qos=5):
+        super().__init__("rig")
+        self.node_name = f"{namespace}/tea_shoot_detector"
+        self.heard = defaultdict(list)
+        self.seconds = 1000.0
+        self.color = self.create_publisher(Image, "/camera/camera/color/image_raw", qos)
+        self.depth = self.create_publisher(Image, "/camera/camera/depth/image_rect_raw", qos)
+        self.color_info = self.create_publisher(
+            CameraInfo, "/camera/camera/color/camera_info", LATCHED
+        )
+        self.depth_info = self.create_publisher(
+            CameraInfo, "/camera/camera/depth/camera_info", LATCHED
+        )
+        self.tf = self.create_publisher(TFMessage, "/tf", 100)
+        self.tf_static = self.create_publisher(TFMessage, "/tf_static", LATCHED)
+        for name, kind in OUTPUTS.items():
+            self.create_subscription(kind, f"{self.node_name}/{name}", self.heard[name].append, 100)
+        self.create_subscription(
+            LabelInfo, f"{self.node_name}/label_info", self.heard["label_info"].append, LATCHED
+        )
+        self.create_subscription(
+            DiagnosticArray, "/diagnostics", self.heard["diagnostics"].append, 10
+        )
+
+    def wait_for(self, condition, timeout=TIMEOUT):
+        deadline = time.monotonic() + timeout
+        while not condition() and time.monotonic() < deadline:
+            rclpy.spin_once(self, timeout_sec=0.02)
+        return condition()
+
+    def send(self, rgb, depth_m=None, depth_frame=OPTICAL):
+        self.seconds += 1
+        self.color.publish(image_message(rgb, "rgb8", self.seconds))
+        if depth_m is not None:
+            self.depth.publish(
+                image_message(to_millimetres(depth_m), "16UC1", self.seconds, depth_frame)
+            )
+
+    def answer(self, name):
+        """The output that bears the last frame's stamp."""
+        stamp = header(self.seconds).stamp
+        stamps = ((m.markers[0] if name == "markers" else m, m) for m in self.heard[name])
+        return next((message for part, message in stamps if part.header.stamp == stamp), None)
+
+    def ask(self, *frame, timeout=TIMEOUT):
+        self.send(*frame)
+        return self.wait_for(lambda: all(map(self.answer, OUTPUTS)), timeout)
+
+    def warm_up(self, frame):
+        """Send frames until discovery is over, and one is answered on every topic."""
+        self.color_info.publish(info_message(frame.camera))
+        for _ in range(2):
+            assert any(self.ask(frame.rgb, frame.depth_m, timeout=1.5) for _ in range(TIMEOUT))
+
+    def hears_problem(self, words):
+        self.heard["diagnostics"].clear()
+        return self.wait_for(
+            lambda: any(words in r.status[0].message for r in self.heard["diagnostics"]), 15
+        )
+
+    def call(self, kind, service, **request):
+        client = self.create_client(kind, f"{self.node_name}/{service}")
+        assert client.wait_for_service(TIMEOUT)
+        future = client.call_async(kind.Request(**request))
+        assert self.wait_for(future.done)
+        return future.result()

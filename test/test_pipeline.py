@@ -1,0 +1,120 @@
+import cv2
+import numpy as np
+import pytest
+
+from recording import REAL_DATA, needs_real_data
+from tea_shoot_detector import Camera, Pipeline, Shoots, TeaShootError, Withheld
+from tea_shoot_detector.camera.depth import read_depth
+from tea_shoot_detector.camera.photos import read_photo
+from tea_shoot_detector.picking.approach import face_free_space
+
+
+def test_poses_sit_on_the_true_cut_points(shoots, frame):
+    posed = shoots.pickable()
+    truth, errors = frame.nearest_truth(posed.pick_xyz)
+    assert len(posed) >= 8
+    assert np.median(errors) < 0.003
+    assert np.mean(errors < 0.01) > 0.85
+    alignment = (posed.axes * [shoot["axis"] for shoot in truth]).sum(axis=1)
+    assert np.median(alignment) > np.cos(np.radians(15))
+    assert np.median(np.abs(posed.lengths - [shoot["length"] for shoot in truth])) < 0.004
+
+
+def test_rotations_are_proper_and_covariances_positive(shoots):
+    posed = shoots.pickable()
+    assert np.linalg.det(posed.rotations) == pytest.approx(1)
+    assert posed.rotations @ posed.rotations.transpose(0, 2, 1) - np.eye(3) == pytest.approx(
+        0, abs=1e-9
+    )
+    assert np.linalg.eigvalsh(posed.covariances).min() > 0
+    assert np.all(np.diff(posed.uncertainties) >= 0)
+
+
+def test_the_cut_point_in_the_image_needs_no_depth(pipeline, shoots, frame):
+    flat = pipeline(frame.rgb)
+    assert not flat.has_pose.any()
+    assert flat.pick_uv == pytest.approx(shoots.pick_uv, abs=0.01)
+
+
+@pytest.mark.parametrize("hole", [0.0, np.nan, np.inf, -np.inf])
+def test_no_depth_on_a_shoot_means_no_pose(pipeline, shoots, frame, hole):
+    blind = pipeline(frame.rgb, np.full_like(frame.depth_m, hole), frame.camera)
+    assert np.array_equal(blind.boxes, shoots.boxes)
+    assert set(blind.withheld) == {Withheld.NO_DEPTH}
+    assert np.isnan(blind.pick_xyz).all()
+
+
+def test_millimetres_and_finer_depth_give_the_same_poses(pipeline, shoots, frame):
+    finer = cv2.resize(frame.depth_m, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
+    other = pipeline(frame.rgb, np.rint(finer * 1000).astype(np.uint16), frame.camera)
+    assert other.pick_xyz == pytest.approx(shoots.pick_xyz, abs=1e-4, nan_ok=True)
+
+
+def test_cut_offset_moves_the_pose_down_the_stem(shoots, frame):
+    lower = Pipeline(cut_offset=0.008)(frame.rgb, frame.depth_m, frame.camera)
+    both = lower.has_pose & shoots.has_pose
+    assert both.sum() >= 5
+    assert lower.pick_xyz[both] == pytest.approx((shoots.pick_xyz - 0.005 * shoots.axes)[both])
+
+
+def test_a_shoot_cut_by_the_edge_keeps_its_box_and_loses_its_pose(pipeline, shoots, frame):
+    box = shoots.pickable().boxes[:1].copy()
+    box[0, 0] = 0
+    found = pipeline.pick(
+        Shoots.from_boxes(box, np.ones(1)), frame.rgb, frame.depth_m, frame.camera
+    )
+    assert list(found.withheld) == [Withheld.AT_IMAGE_EDGE]
+
+
+def test_two_boxes_on_one_shoot_give_one_pose(pipeline, shoots, frame):
+    boxes = shoots.pickable().boxes[0] + np.array([[0, 0, 0, 0], [-1, -2, 1, 0]])
+    found = pipeline.pick(
+        Shoots.from_boxes(boxes, np.ones(2)), frame.rgb, frame.depth_m, frame.camera
+    )
+    assert list(found.withheld) == [Withheld.NOTHING, Withheld.DUPLICATE]
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"max_uncertainty": 0.0005}, Withheld.UNCERTAIN),
+        ({"grades": []}, Withheld.UNWANTED_GRADE),
+        ({"min_length": 0.09}, Withheld.UNWANTED_LENGTH),
+    ],
+)
+def test_settings_withhold_poses_but_keep_boxes(shoots, frame, change, reason):
+    strict = Pipeline(**change)(frame.rgb, frame.depth_m, frame.camera)
+    assert set(strict.withheld[shoots.has_pose]) == {reason}
+
+
+def test_a_refused_change_leaves_the_pipeline_working(pipeline, shoots, frame):
+    with pytest.raises(TeaShootError, match="neither a file"):
+        pipeline.change(model="missing.onnx", confidence=0.9)
+    assert len(pipeline(frame.rgb)) == len(shoots)
+
+
+def test_a_calibration_for_another_size_is_refused(pipeline, frame):
+    with pytest.raises(TeaShootError, match="calibrated for 1280x720"):
+        pipeline(frame.rgb, frame.depth_m, frame.camera.resized((1280, 720)))
+
+
+@pytest.mark.parametrize("open_side", [1, -1])
+def test_x_points_away_from_a_wall_of_leaves(open_side):
+    camera, depth = Camera(200, 200, 300, 300, 99.5, 99.5), np.full((200, 200), 0.22, np.float32)
+    depth[:, 100:][:], depth[:, :100][:] = (0.6, 0.22)[::open_side]
+    upright = np.array([[[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]])
+    known = {"pick_xyz": np.array([[0, 0, 0.3]]), "rotations": upright, "withheld": np.zeros(1)}
+    shoot = Shoots.from_boxes(np.zeros((1, 4)), np.ones(1), **known)
+    turned = face_free_space(shoot, depth, camera, np.full((1, 3), np.nan))
+    assert turned.rotations[0, 0, 0] * open_side > 0.45
+    assert turned.axes == pytest.approx(shoot.axes)
+
+
+@needs_real_data
+@pytest.mark.parametrize("name", ["0045", "0600"])
+def test_real_frames_from_a_robot_give_boxes_and_poses(pipeline, name):
+    folder = REAL_DATA / "tea-rgbd"
+    rgb, depth = read_photo(folder / f"{name}_color.png"), read_depth(folder / f"{name}_depth.png")
+    found = pipeline(rgb, depth, Camera.from_yaml(folder / "camera.yaml"))
+    assert len(found) >= 10
+    assert found.has_pose.sum() >= 5

@@ -1,0 +1,7 @@
+# Fine-tuning on real and simulated pictures together: use it with --from and --mix.
+steps: 6000
+mix_share: 0.5
+mix_zoom: 1.2  # a robot comes closer than most simulated views
+mosaic: 0.35
+cached_photos: 2500
+seed: 1
