@@ -17,6 +17,17 @@ def to_xywh(xyxy: NDArray) -> NDArray:
     return np.hstack([xyxy[:, :2], box_sizes_wh(xyxy)])
 
 
+def box_ious(first: NDArray, second: NDArray) -> NDArray:
+    """(N, M) intersections over unions."""
+    shared_wh = np.minimum(first[:, None, 2:], second[:, 2:]) - np.maximum(
+        first[:, None, :2], second[:, :2]
+    )
+    shared = shared_wh.clip(0).prod(axis=2)
+    return shared / (
+        box_sizes_wh(first).prod(axis=1)[:, None] + box_sizes_wh(second).prod(axis=1) - shared
+    )
+
+
 def clip_boxes(xyxy: NDArray, size_wh: tuple[int, int]) -> NDArray:
     return np.clip(xyxy, 0, np.array(size_wh * 2, xyxy.dtype))
 

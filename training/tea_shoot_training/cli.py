@@ -83,7 +83,7 @@ def export(model: str, data: tuple[Path, ...], out: Path | None, int8: bool) -> 
     if out.suffix != ".onnx":
         raise click.BadParameter(f"{out} must end in .onnx", param_hint="--out")
     agreement = export_model(find_model(model, ".safetensors"), out, list(data), int8)
-    click.echo(f"Wrote {out}. Its answers correlate {agreement:.4f} with torch's.")
+    click.echo(f"Wrote {out}. Each output correlates at least {agreement:.3f} with torch's.")
 
 
 @main.command()

@@ -1,16 +1,21 @@
 """Trains the picker. The same call resumes an interrupted run."""
 
 import dataclasses
+import functools
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from tqdm import tqdm
 
+from tea_shoot_detector import Detector
+from tea_shoot_detector.camera.photos import read_photo
 from tea_shoot_detector.detection.model_files import PickerInfo, find_model
 from tea_shoot_detector.errors import InputError
 from tea_shoot_detector.evaluation.labels import read_split
@@ -33,11 +38,18 @@ class PickerRecipe:
     optimizer: Literal["muon", "sgd"] = setting("muon", "As for the detector.")
     learning_rate: float = setting(0.003, "The peak, after warming up.", 1e-7, 1.0)
     weight_decay: float = setting(0.03, "On convolution kernels only.", 0.0, 1.0)
+    detector: str = setting("", "Also train on this detector's boxes, right and wrong.")
     seed: int = setting(0, "Fixes the first weights and every crop.", 0, 2**31)
+
+
+def _box_finder(model: str) -> Callable[[Path], NDArray]:
+    detector = Detector(model, threads=torch.get_num_threads())
+    return functools.cache(lambda path: detector(read_photo(path)).boxes)
 
 
 def fit_picker(data: list[Path], recipe: PickerRecipe, out: Path, start_from: str | None) -> Path:
     photos = [photo for source in data for photo in read_split(source, "train")[0]]
+    detect = _box_finder(recipe.detector) if recipe.detector else None
     torch.manual_seed(recipe.seed)
     network: torch.nn.Module = PickerNetwork()
     if start_from:
@@ -53,7 +65,8 @@ def fit_picker(data: list[Path], recipe: PickerRecipe, out: Path, start_from: st
         rng = np.random.default_rng([recipe.seed, number])
         drawn = [photos[index] for index in rng.integers(len(photos), size=recipe.photos_per_round)]
         examples = {
-            k: torch.from_numpy(v).to(device) for k, v in shuffled_examples(drawn, rng).items()
+            k: torch.from_numpy(v).to(device)
+            for k, v in shuffled_examples(drawn, rng, detect).items()
         }
         steps = len(examples["crops"]) // recipe.batch_size
         if not steps:

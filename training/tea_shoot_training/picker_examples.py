@@ -1,24 +1,21 @@
 """Training crops for the picker, from simulated truth and from real outlines."""
 
-import json
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from tea_shoot_detector.camera.depth import read_depth
-from tea_shoot_detector.camera.photos import open_upright, read_photo
-from tea_shoot_detector.detection.boxes import box_centres, box_sizes_wh
+from tea_shoot_detector.detection.boxes import box_centres, box_ious, box_sizes_wh
 from tea_shoot_detector.evaluation.labels import LabelledPhoto
-from tea_shoot_detector.files import read_text
 from tea_shoot_detector.picking.crops import CROP_SIZE, MAP_SIZE, Windows
 from tea_shoot_detector.shoots import GRADES
+from tea_shoot_training.annotations import UNKNOWN_GRADE, Annotated, annotate
 from tea_shoot_training.colour import vary_colour
 
-NOT_A_SHOOT, UNKNOWN_GRADE = len(GRADES), -1
+NOT_A_SHOOT = len(GRADES)
+MIN_MATCHING_IOU = 0.3
 SHOOTS_PER_PHOTO = 28
 DECOY_SHARE = 0.12
 EDGE_SHARE = 0.2  # shoots cut by the edge get no pose, so few are worth a crop
@@ -27,65 +24,8 @@ EDGE_SHARE = 0.2  # shoots cut by the edge get no pose, so few are worth a crop
 Examples = dict[str, NDArray]
 
 
-@dataclass(frozen=True)
-class Annotated:
-    """One photo with all that is known of its shoots."""
-
-    rgb: NDArray
-    owners: NDArray  # (H, W) the id of each pixel's shoot, or 0
-    ids: NDArray
-    boxes: NDArray
-    grades: NDArray
-    landmarks_uv: NDArray  # (N, 3, 2)
-    depths: NDArray  # (N, 2) of the cut point and the tip
-    lengths: NDArray
-    depth_m: NDArray | None = None
-    focal_length: float = 600.0
-
-
-def annotate(photo: LabelledPhoto) -> Annotated:
-    """Simulated pictures have a truth file beside their labels; others give only outlines."""
-    folder, name = photo.path.parent.parent, photo.path.stem
-    if (folder / "truth" / f"{name}.json").exists():
-        return _from_truth(photo, folder, name)
-    rgb = read_photo(photo.path)
-    size_wh = (rgb.shape[1], rgb.shape[0])
-    owners = np.zeros(rgb.shape[:2], np.uint16)
-    ids = np.flatnonzero([len(outline) > 2 for outline in photo.labels.outlines])
-    for index in ids:
-        polygon = np.rint(photo.labels.outlines[index] * size_wh - 0.5).astype(np.int32)
-        cv2.fillPoly(owners, [polygon], (int(index) + 1,))
-    unknown = [np.full((len(ids), *row), np.nan) for row in ((3, 2), (2,), ())]
-    boxes, grades = photo.labels.boxes(size_wh)[ids], np.full(len(ids), UNKNOWN_GRADE)
-    return Annotated(rgb, owners, ids + 1, boxes, grades, *unknown)  # type: ignore[arg-type]
-
-
-def _from_truth(photo: LabelledPhoto, folder: Path, name: str) -> Annotated:
-    truth = json.loads(read_text(folder / "truth" / f"{name}.json"))
-    size_wh = (truth["camera"]["width"], truth["camera"]["height"])
-    labelled = photo.labels.boxes(size_wh).round().astype(int).tolist()
-    shoots = [shoot for shoot in truth["shoots"] if shoot["box"] in labelled]
-
-    def column(row: tuple[int, ...], *keys: str) -> NDArray:
-        return np.reshape([[shoot[key] for key in keys] for shoot in shoots], (-1, *row))
-
-    depth_file = folder / "depth" / f"{name}.png"
-    return Annotated(
-        rgb=read_photo(photo.path),
-        owners=np.asarray(open_upright(folder / "masks" / f"{name}.png")),
-        ids=column((), "id").astype(int) + 1,
-        boxes=column((4,), "box").astype(float),
-        grades=np.array([GRADES.index(shoot["grade"]) for shoot in shoots], int),
-        landmarks_uv=column((3, 2), "pick_uv", "node_uv", "tip_uv"),
-        depths=column((2, 3), "pick_xyz", "tip_xyz")[..., 2],
-        lengths=column((), "length"),
-        depth_m=read_depth(depth_file) if depth_file.exists() else None,
-        focal_length=truth["camera"]["fx"],
-    )
-
-
-def draw_examples(photo: Annotated, rng: np.random.Generator) -> Examples:
-    """Crops round boxes as a detector or a person might draw them, and round a few decoys."""
+def _drawn_boxes(photo: Annotated, rng: np.random.Generator) -> tuple[NDArray, NDArray, NDArray]:
+    """Boxes as a person might draw them, and a few decoys; each one's shoot; and which are decoys."""
     # Large shoots are rare in a picture, but they are the ones within the arm's reach.
     priority = box_sizes_wh(photo.boxes).max(axis=1) * rng.random(len(photo.ids))
     size_wh = (photo.rgb.shape[1], photo.rgb.shape[0])
@@ -99,7 +39,21 @@ def draw_examples(photo: Annotated, rng: np.random.Generator) -> Examples:
         decoy = _decoy(photo, rows[index], rng)
         is_decoy[index] = decoy is not None
         boxes[index] = boxes[index] if decoy is None else decoy
-    windows = Windows.around(boxes)
+    return boxes, rows, is_decoy
+
+
+def _found_boxes(
+    photo: Annotated, found: NDArray, rng: np.random.Generator
+) -> tuple[NDArray, NDArray, NDArray]:
+    """The same for a detector's boxes. Its mistakes teach the picker when to doubt."""
+    boxes = rng.permutation(found)[:SHOOTS_PER_PHOTO]
+    boxes = boxes + rng.normal(0, 0.02, boxes.shape) * np.tile(box_sizes_wh(boxes), 2)
+    overlaps = box_ious(boxes, photo.boxes)
+    return boxes, overlaps.argmax(axis=1), overlaps.max(axis=1) < MIN_MATCHING_IOU
+
+
+def _examples(photo: Annotated, boxes: NDArray, rows: NDArray, is_decoy: NDArray) -> Examples:
+    windows, size_wh = Windows.around(boxes), (photo.rgb.shape[1], photo.rgb.shape[0])
     facts = windows.facts(photo.focal_length)
     own = windows.nearest(photo.owners, size_wh, CROP_SIZE) == photo.ids[rows, None, None]
     scaled = np.log(photo.depths[rows].clip(0.001)) * facts[:, 3:]
@@ -118,7 +72,7 @@ def draw_examples(photo: Annotated, rng: np.random.Generator) -> Examples:
     for name in ("landmarks", "depths", "length", "mask"):
         examples[name][is_decoy] = np.nan
     examples["depths"][~examples["depth_m"].any(axis=(1, 2))] = np.nan
-    return _varied(examples, rng) if len(rows) else examples
+    return examples
 
 
 def _jittered(boxes: NDArray, rng: np.random.Generator) -> NDArray:
@@ -149,6 +103,8 @@ def _decoy(photo: Annotated, row: int, rng: np.random.Generator) -> NDArray | No
 def _varied(examples: Examples, rng: np.random.Generator) -> Examples:
     """Recolour, and mirror or turn, all of one photo's crops."""
     crops = examples["crops"]
+    if not len(crops):
+        return examples
     strips = [
         part.reshape(-1, CROP_SIZE, 3) for part in np.array_split(crops, len(crops) // 12 + 1)
     ]
@@ -166,8 +122,23 @@ def _varied(examples: Examples, rng: np.random.Generator) -> Examples:
     return examples
 
 
-def shuffled_examples(photos: list[LabelledPhoto], rng: np.random.Generator) -> Examples:
-    # Decoding a photo costs more than cropping it, so each is cropped twice.
-    parts = [draw_examples(photo, rng) for photo in map(annotate, photos) for _ in range(2)]
+def shuffled_examples(
+    photos: list[LabelledPhoto],
+    rng: np.random.Generator,
+    detect: Callable[[Path], NDArray] | None = None,
+) -> Examples:
+    """Decoding a photo costs more than cropping it, so each is cropped twice.
+
+    With `detect`, the second time is round the boxes that it finds, if the photo is simulated.
+    """
+    parts = []
+    for labelled in photos:
+        photo = annotate(labelled)
+        first = _drawn_boxes(photo, rng)
+        if detect and (photo.grades != UNKNOWN_GRADE).any():
+            second = _found_boxes(photo, detect(labelled.path), rng)
+        else:
+            second = _drawn_boxes(photo, rng)
+        parts += [_varied(_examples(photo, *choice), rng) for choice in (first, second)]
     order = rng.permutation(sum(len(part["crops"]) for part in parts))
     return {name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]}

@@ -6,7 +6,8 @@ from torch.nn import functional
 
 from tea_shoot_detector.networks.picker import GRID_SIZE, PickerOutput
 from tea_shoot_detector.picking.crops import cell_centres
-from tea_shoot_training.picker_examples import NOT_A_SHOOT, UNKNOWN_GRADE
+from tea_shoot_training.annotations import UNKNOWN_GRADE
+from tea_shoot_training.picker_examples import NOT_A_SHOOT
 
 LANDMARK_WEIGHTS = (1.0, 0.3, 0.6)
 # Student's t: a few landmarks are wildly wrong, and must not set the spread of all.

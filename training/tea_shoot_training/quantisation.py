@@ -12,6 +12,7 @@ block_usage_statistics()
 import nncf  # noqa: E402
 
 Feed = dict[str, NDArray]
+FLOAT_MODULES = ("_head", "attention", "trunk", "depth_fine")
 
 
 def quantise(model: onnx.ModelProto, feeds: list[Feed]) -> onnx.ModelProto:
@@ -33,7 +34,7 @@ def _float_steps(graph: onnx.GraphProto) -> list[str]:
     return [
         node.name
         for node in graph.node
-        if any(part in node.name for part in ("_head", "attention", "trunk"))
+        if any(part in node.name for part in FLOAT_MODULES)
         # Names follow the modules, so one slash marks a step of the outermost `forward`.
         or (node.name.count("/") == 1 and node.output[0] not in convolved)
     ]
