@@ -12,13 +12,15 @@ from tea_shoot_detector.ros.launching import (
     declare_arguments,
     detector_actions,
     end_launch,
+    file_parameters,
 )
 
 
 def replay_actions(context: LaunchContext) -> list[Action]:
     given = context.launch_configurations
     bag = Path(given["bag"]).expanduser()
-    named = {name: given[name] for name in ("color_topic", "depth_topic") if given[name]}
+    chosen = file_parameters(context) | {name: text for name, text in given.items() if text}
+    named = {name: chosen[name] for name in ("color_topic", "depth_topic") if chosen.get(name)}
     with open_bag(bag) as reader:
         topics = find_camera_topics(reader, named)
     given.update(topics, use_sim_time=given["use_sim_time"] or "true")

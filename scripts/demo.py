@@ -21,8 +21,8 @@ PICTURE = Path("demo_output/annotated.jpg")
 
 
 class Watcher(Node):
-    def __init__(self) -> None:
-        super().__init__("demo_watcher")
+    def __init__(self, namespace: str) -> None:
+        super().__init__("demo_watcher", namespace=namespace)
         self.arrivals: list[float] = []
         self.pose_count = 0
         self.picture: Image | None = None
@@ -51,8 +51,12 @@ def main(words: list[str]) -> int:
         print("Playing a simulated recording of a wrist camera over a tea bush.", flush=True)
         words = [*RECORDING, *words]
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
-    watcher = Watcher()
-    planner = subprocess.Popen([sys.executable, EXAMPLES / "planner.py"])
+    arguments = dict(word.split(":=", 1) for word in words if ":=" in word)
+    namespace = "/" + arguments.get("namespace", "").strip("/")
+    watcher = Watcher(namespace)
+    planner = subprocess.Popen(
+        [sys.executable, EXAMPLES / "planner.py", "--ros-args", "-r", f"__ns:={namespace}"]
+    )
     replay = ["ros2", "launch", "tea_shoot_detector", "replay.launch.py", f"bag:={words[0]}"]
     launch = subprocess.Popen([*replay, *words[1:]])
     try:

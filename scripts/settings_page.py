@@ -30,7 +30,7 @@ overrides `params_file`; [config/params.yaml](../config/params.yaml) is an examp
 parameter or a value out of range stops the launch.
 
 `ros2 param set` changes a running node. A refused change leaves the old value working. The camera,
-its topics and `max_stamp_offset` change only while the node is inactive.
+its topics, `max_stamp_offset` and `depth_wait` change only while the node is inactive.
 
 ## Pipeline
 

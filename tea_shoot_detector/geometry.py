@@ -17,6 +17,11 @@ def squared_distances(first: NDArray, second: NDArray) -> NDArray:
     return squared
 
 
+def outer(vectors: NDArray) -> NDArray:
+    """(N, 3) to (N, 3, 3): the covariance of an error along each vector."""
+    return vectors[:, :, None] * vectors[:, None]
+
+
 def across(vectors: NDArray, axes: NDArray) -> NDArray:
     """The unit part of `vectors` that is perpendicular to the unit `axes`."""
     return unit(vectors - axes * np.einsum("...i,...i", vectors, axes)[..., None])
@@ -53,6 +58,14 @@ def rigid_transform(translation: ArrayLike, quaternion: ArrayLike) -> NDArray:
     matrix[:3, :3] += 2 * w * skew + 2 * skew @ skew
     matrix[:3, 3] = translation
     return matrix
+
+
+def is_rigid(matrix: NDArray) -> bool:
+    if getattr(matrix, "shape", None) != (4, 4) or not np.isfinite(matrix).all():
+        return False
+    return bool(
+        np.abs(matrix[:, :3].T @ matrix[:, :3] - np.eye(3)).max() < 1e-3 and matrix[3, 3] == 1
+    )
 
 
 def transform_points(matrix: NDArray, points: NDArray) -> NDArray:

@@ -13,6 +13,7 @@ from tea_shoot_detector.camera.intrinsics import Camera
 from tea_shoot_detector.camera.photos import check_rgb
 from tea_shoot_detector.detection.detector import Detector
 from tea_shoot_detector.errors import InputError
+from tea_shoot_detector.geometry import is_rigid
 from tea_shoot_detector.picking import selection
 from tea_shoot_detector.picking.approach import face_free_space
 from tea_shoot_detector.picking.picker import Picker
@@ -40,6 +41,8 @@ class Pipeline:
         if any(getattr(settings, name) != getattr(self.settings, name) for name in loading):
             detector, picker = Detector(**values), Picker(settings)
         with self._lock:
+            if settings.cut_offset != self.settings.cut_offset:
+                self._tracker.reset()  # its fused points lie at the old offset
             self.detector, self._picker = detector, picker
             self.settings = detector.settings = picker.settings = settings
 
@@ -82,9 +85,11 @@ class Pipeline:
         still, also fuses their views. `depth_lag` is the depth's stamp less the colour's.
         """
         check_rgb(rgb)
+        if camera_pose is not None and not is_rigid(camera_pose):
+            raise InputError("camera_pose must be a 4x4 array of a rotation and a translation")
         if depth_m is not None:
-            if camera is None:
-                raise InputError("depth needs a camera: pass its intrinsics too")
+            if not isinstance(camera, Camera):
+                raise InputError("depth needs a Camera, such as Camera.from_yaml(path)")
             depth_m = to_metres(np.asarray(depth_m), self.settings.depth_scale)
             check_aligned(rgb, depth_m, camera)
         with self._lock:

@@ -118,3 +118,14 @@ def test_real_frames_from_a_robot_give_boxes_and_poses(pipeline, name):
     found = pipeline(rgb, depth, Camera.from_yaml(folder / "camera.yaml"))
     assert len(found) >= 10
     assert found.has_pose.sum() >= 5
+
+
+def test_float_depth_in_millimetres_is_refused(pipeline, frame):
+    with pytest.raises(TeaShootError, match="must be in metres"):
+        pipeline(frame.rgb, frame.depth_m * 1000, frame.camera)
+
+
+@pytest.mark.parametrize("pose", [np.eye(3, 4), np.zeros((4, 4)), np.full((4, 4), np.nan)])
+def test_a_camera_pose_that_is_no_pose_is_refused(pipeline, frame, pose):
+    with pytest.raises(TeaShootError, match="camera_pose"):
+        pipeline(frame.rgb, frame.depth_m, frame.camera, stamp=0, camera_pose=pose)

@@ -7,6 +7,7 @@ from recording import ROOT
 from tea_shoot_detector import TeaShootError
 from tea_shoot_detector.files import read_yaml
 from tea_shoot_detector.ros.node_settings import NodeSettings
+from tea_shoot_detector.ros.params_file import parameters_for
 
 
 @pytest.mark.parametrize(
@@ -46,3 +47,24 @@ def test_the_settings_page_is_up_to_date():
         [sys.executable, ROOT / "scripts" / "settings_page.py"], text=True
     )
     assert (ROOT / "docs" / "settings.md").read_text() == table
+
+
+@pytest.mark.parametrize(
+    ("section", "applies"),
+    [
+        ("/**", True),
+        ("/*/tea_shoot_detector", True),
+        ("left/tea_shoot_detector", True),
+        ("/*", False),
+        ("tea_shoot_detector", False),
+    ],
+)
+def test_a_params_file_for_another_namespace_is_not_ignored(tmp_path, section, applies):
+    file = tmp_path / "params.yaml"
+    shared = "/**/*: {ros__parameters: {use_sim_time: true}}"
+    file.write_text(f"{shared}\n{section}: {{ros__parameters: {{camera: zed}}}}")
+    if applies:
+        assert parameters_for("/left/tea_shoot_detector", file)["camera"] == "zed"
+    else:
+        with pytest.raises(TeaShootError, match="no section for /left/tea_shoot_detector"):
+            parameters_for("/left/tea_shoot_detector", file)

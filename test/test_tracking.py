@@ -31,10 +31,11 @@ def test_a_missed_shoot_is_not_reported_but_keeps_its_id():
     assert list(tracker.identify(boxes_at(10), 0.2, None, None).ids) == list(first.ids)
 
 
-def test_time_jumping_back_starts_new_ids():
+@pytest.mark.parametrize("stamp", [1.0, 60.0])
+def test_a_jump_in_time_starts_new_ids(stamp):
     tracker = Tracker()
     first = tracker.identify(boxes_at(0), 5.0, None, None)
-    assert not set(first.ids) & set(tracker.identify(boxes_at(0), 1.0, None, None).ids)
+    assert not set(first.ids) & set(tracker.identify(boxes_at(0), stamp, None, None).ids)
 
 
 def play(fused, **moment):
@@ -99,3 +100,13 @@ def test_late_depth_gives_poses_only_while_the_camera_is_nearly_still(frame):
     ]
     assert [result.has_pose.any() for result in results] == [False, True, False]
     assert Withheld.DEPTH_OUT_OF_STEP in results[2].withheld
+
+
+def test_a_fused_pose_follows_a_branch_that_springs_away(frame):
+    pipeline = Pipeline()
+    for index in range(10):
+        pipeline(frame.rgb, frame.depth_m, frame.camera, stamp=index / 15, camera_pose=np.eye(4))
+    moved = (frame.rgb, frame.depth_m + 0.012 * (frame.depth_m > 0), frame.camera)
+    fused = pipeline(*moved, stamp=10 / 15, camera_pose=np.eye(4))
+    lag = np.linalg.norm(fused.pick_xyz - pipeline(*moved).pick_xyz, axis=1)
+    assert np.nanmedian(lag) < 0.001

@@ -20,6 +20,10 @@ def to_metres(depth: NDArray, metres_per_unit: float = 0.001) -> NDArray:
             "use the raw depth, not a picture of it"
         )
     if depth.dtype.kind == "f":
+        sample = depth[::16, ::16]
+        sample = sample[np.isfinite(sample) & (sample > 0)]
+        if len(sample) and sample.min() > MAX_DEPTH:
+            raise InputError(f"float depth must be in metres, but starts at {sample.min():g}")
         return depth.astype(np.float32, copy=False)
     return np.multiply(depth, metres_per_unit, dtype=np.float32)
 

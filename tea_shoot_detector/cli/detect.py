@@ -53,6 +53,8 @@ def detect(
         raise click.UsageError(f"--depth belongs to one photo, but there are {len(photos)}")
     drawings = _drawing_paths(photos, draw) if draw else {}
     labels = [boxes / f"{photo.stem}.txt" for photo in photos] if boxes else []
+    if labels and not any(path.exists() for path in labels):
+        raise InputError(f"{boxes} has no label file for any photo, such as {labels[0].name}")
     _refuse_overwriting([*photos, *labels, depth, camera_file], [*drawings.values(), json_file])
     pipeline = Pipeline(**{name: value for name, value in settings.items() if value is not None})
     camera = Camera.from_yaml(camera_file) if camera_file else None

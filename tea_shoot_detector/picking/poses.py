@@ -6,12 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tea_shoot_detector.camera.intrinsics import Camera
-from tea_shoot_detector.geometry import any_across, rotations_from_axes, unit
+from tea_shoot_detector.geometry import any_across, outer, rotations_from_axes, unit
 from tea_shoot_detector.picking.crops import MAP_SIZE, Windows, cell_centres
 from tea_shoot_detector.shoots import Shoots, Withheld
 
 # The network gives the scale of a heavy-tailed error. This widens it to a standard deviation.
 SPREAD_TO_SIGMA = 1.5
+# A box with a low score is often half a shoot, or none, in ways that its crop does not show.
+# Per crop side; fitted on simulated pictures that no network was trained on.
+BOX_DOUBT = 0.9
 # Free space, not a measurement, sets the turn about the axis: it is good to about one sector.
 ROLL_SIGMA = np.radians(30)
 
@@ -59,7 +62,9 @@ def fit_poses(
     covariances[:, :3, :3] += (
         further**2 * np.trace(turn, axis1=1, axis2=2)[:, None, None] / 2 * np.eye(3)
     )
-    covariances[:, 3:, 3:] = turn + ROLL_SIGMA**2 * _outer(axes)
+    doubt = BOX_DOUBT * (1 - shoots.scores) ** 3 * side_metres
+    covariances[:, :3, :3] += doubt[:, None, None] ** 2 * np.eye(3)
+    covariances[:, 3:, 3:] = turn + ROLL_SIGMA**2 * outer(axes)
     cuts = cuts - further * axes
     return shoots.replace(
         pick_uv=camera.project(cuts),
@@ -72,14 +77,10 @@ def fit_poses(
     )
 
 
-def _outer(vectors: NDArray) -> NDArray:
-    return vectors[:, :, None] * vectors[:, None]
-
-
 def _covariances(rays: NDArray, in_image: NDArray, in_depth: NDArray) -> NDArray:
     """An error in the image moves a point along X and Y; one in depth, along its ray."""
     flat = np.diag([1.0, 1.0, 0.0]) * in_image[:, None, None] ** 2
-    return flat + _outer(rays * in_depth[:, None])
+    return flat + outer(rays * in_depth[:, None])
 
 
 def _reach_from_axis(reading: Reading) -> NDArray:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tea_shoot_detector.geometry import squared_distances
+from tea_shoot_detector.geometry import outer, squared_distances
 from tea_shoot_detector.settings import Settings
 from tea_shoot_detector.shoots import GRADES, Shoots, Withheld
 
@@ -17,9 +17,7 @@ def with_error_floor(shoots: Shoots, settings: Settings) -> Shoots:
     """Add what no picture shows: hand-eye error and sway, and the depth's bias along the ray."""
     covariances = shoots.covariances.copy()
     bias = settings.depth_bias * shoots.pick_xyz
-    covariances[:, :3, :3] += (
-        settings.position_floor**2 * np.eye(3) + bias[:, :, None] * bias[:, None]
-    )
+    covariances[:, :3, :3] += settings.position_floor**2 * np.eye(3) + outer(bias)
     return shoots.replace(covariances=covariances)
 
 

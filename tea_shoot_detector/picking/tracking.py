@@ -5,14 +5,16 @@ from numpy.typing import NDArray
 
 from tea_shoot_detector.camera.intrinsics import Camera
 from tea_shoot_detector.detection.boxes import box_centres, box_sizes_wh
-from tea_shoot_detector.geometry import transform_points
+from tea_shoot_detector.geometry import outer, transform_points
 from tea_shoot_detector.picking.matching import common_shift, match_centres
 from tea_shoot_detector.shoots import Shoots
 
 MAX_MISSES = 15  # frames
+MAX_GAP = 2.0  # seconds between frames; after more, the view may be another
 MAX_COASTING = 0.3  # seconds for which a velocity is believed
 SWAY_SPEED = 0.015  # m/s: how fast an old view goes stale
-MAX_SURPRISE = 11.3  # chi-squared at 99%: past it the old views were of something else
+# Chi-squared. Views of a still shoot agree far better than their errors, so past this it has moved.
+MAX_SURPRISE = 3.0
 # Neighbouring views err alike, so fusing them never earns more certainty than this.
 MIN_FUSED_SHARE = 0.6
 
@@ -57,10 +59,10 @@ class Tracker:
     def identify(
         self, shoots: Shoots, stamp: float, camera: Camera | None, camera_pose: NDArray | None
     ) -> Shoots:
-        if stamp < self._stamp:
+        if not 0 <= stamp - self._stamp <= MAX_GAP:
             self.reset()
         tracks = self._tracks[self._tracks["misses"] < MAX_MISSES]
-        elapsed = float(np.clip(stamp - self._stamp, 1e-6, 60))
+        elapsed = float(np.clip(stamp - self._stamp, 1e-6, MAX_GAP))
         expected = tracks["centre"] + np.nan_to_num(tracks["velocity"]) * min(elapsed, MAX_COASTING)
         if camera is not None and camera_pose is not None and self._camera_pose is not None:
             motion = np.linalg.inv(camera_pose) @ self._camera_pose
@@ -113,6 +115,8 @@ class Tracker:
         self._tracks["position"][rows], self._tracks["covariance"][rows] = position, covariance
         fixed.pick_xyz[posed] = position
         fixed.covariances[posed, :3, :3] = covariance + MIN_FUSED_SHARE * (noise - covariance)
+        # If the shoot did move, the newest view is the right one.
+        fixed.covariances[posed, :3, :3] += outer(position - seen)
         return fixed.transformed(np.linalg.inv(camera_pose))
 
     def remember(self, shoots: Shoots) -> None:

@@ -17,7 +17,7 @@ from tea_shoot_detector.ros.camera_info import camera_from_info
 from tea_shoot_detector.ros.node_settings import NodeSettings, names_rectified
 from tea_shoot_detector.ros.transforms import Transforms
 
-QUEUE_SIZE = 15
+FASTEST_CAMERA = 90  # Hz; with depth_wait it sizes the queues
 JUMP_BACK_NS = 200_000_000  # less is a message out of order, not a new timeline
 
 
@@ -45,6 +45,7 @@ class FrameAssembler:
         self.settings, self.topics, self._hand_over = settings, settings.topics(), hand_over
         self.transforms = Transforms()
         self.infos: dict[str, CameraInfo] = {}
+        self._queue_size = int(settings.depth_wait * FASTEST_CAMERA) + 2
         self._timeline = 0
         self._depth_is_silent = False
         self._start_timeline()
@@ -54,7 +55,7 @@ class FrameAssembler:
         self._color, self._depth = message_filters.SimpleFilter(), message_filters.SimpleFilter()
         slop = self.settings.max_stamp_offset
         self._pairing = message_filters.ApproximateTimeSynchronizer(
-            [self._color, self._depth], QUEUE_SIZE, slop
+            [self._color, self._depth], self._queue_size, slop
         )
         self._pairing.registerCallback(self._emit)
         self._waiting: list[tuple[float, Any]] = []
@@ -89,7 +90,9 @@ class FrameAssembler:
         """Hand over, without depth, the colour images that have waited long enough."""
         while self._waiting:
             arrival, color = self._waiting[0]
-            is_due = now - arrival >= self.settings.depth_wait or len(self._waiting) >= QUEUE_SIZE
+            is_due = (
+                now - arrival >= self.settings.depth_wait or len(self._waiting) >= self._queue_size
+            )
             if not (is_due or self._depth_is_silent):
                 return
             self._depth_is_silent = self._depth_arrival < arrival - self.settings.depth_wait
@@ -107,18 +110,27 @@ class FrameAssembler:
     def _why_unpaired(self, stamp: int) -> str:
         if self._depth_is_silent:
             return f"no depth arrives on {self.topics.depth_topic}"
+        if not self._newest["depth"]:
+            return f"{self.topics.depth_topic} is silent or has zero stamps"
         nearest = min(
             [self._newest["depth"], *self._pairing.queues[1]], key=lambda s: abs(s - stamp)
         )
         return (
             f"the nearest depth stamp is {(nearest - stamp) / 1e6:+.0f} ms from the colour's, "
             f"and max_stamp_offset is {self.settings.max_stamp_offset * 1e3:g} ms"
+            + (
+                "; if depth only arrives late, raise depth_wait"
+                if self._newest["depth"] < stamp
+                else ""
+            )
         )
 
     def aligned_depth(self, frame: Frame, rgb: NDArray, deadline: float) -> tuple[NDArray, Camera]:
         """The frame's depth in the colour camera's view. An InputError says why there is none."""
         if frame.depth is None:
             raise InputError(frame.no_depth_because)
+        if not frame.color.header.frame_id:
+            raise InputError(f"{self.topics.color_topic} has an empty frame_id")
         topics, mode = self.topics, self.settings.rectified
         rectified = names_rectified(topics.color_topic) if mode == "auto" else mode == "rectified"
         camera = self._camera(topics.camera_info_topic, rectified, rgb)

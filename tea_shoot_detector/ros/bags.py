@@ -2,11 +2,11 @@
 
 import contextlib
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from rosbags import rosbag1, rosbag2
-from rosbags.highlevel import AnyReader, AnyReaderError
+from rosbags.highlevel import AnyReader
+from rosbags.interfaces import Connection
 from rosbags.typesys import Stores, get_typestore
 
 from tea_shoot_detector.errors import InputError
@@ -19,19 +19,39 @@ ROS2_TYPES = get_typestore(Stores.ROS2_HUMBLE)
 def open_bag(path: Path) -> Iterator[AnyReader]:
     if not path.exists():
         raise InputError(f"the bag {path} does not exist")
+    with contextlib.ExitStack() as stack:
+        with _blaming(path):
+            reader = stack.enter_context(AnyReader([path], default_typestore=ROS2_TYPES))
+        yield reader
+
+
+@contextlib.contextmanager
+def _blaming(path: Path) -> Iterator[None]:
     try:
-        with AnyReader([path], default_typestore=ROS2_TYPES) as reader:
-            yield reader
-    except (AnyReaderError, rosbag1.ReaderError, rosbag2.ReaderError, FileNotFoundError) as error:
-        raise InputError(f"cannot read the bag {path}: {error}") from error
+        yield
+    except Exception as error:  # each storage and compression library has errors of its own
+        raise InputError(
+            f"cannot read the bag {path}: {error} (a recording that was cut short may need "
+            "`ros2 bag reindex` or `mcap recover`)"
+        ) from error
+
+
+def read_messages(
+    reader: AnyReader, connections: Sequence[Connection]
+) -> Iterator[tuple[Connection, int, bytes]]:
+    with _blaming(reader.paths[0]):
+        yield from reader.messages(connections)
 
 
 def find_camera_topics(reader: AnyReader, given: dict[str, str]) -> dict[str, str]:
     """`color_topic` and `depth_topic`, unless `given`. A bag with no depth gives only the first."""
+    for topic in given.values():
+        if topic not in reader.topics:
+            raise InputError(f"the bag has no topic {topic}; it has {', '.join(reader.topics)}")
     candidates: dict[str, list[str]] = {"color_topic": [], "depth_topic": []}
     for topic, info in reader.topics.items():
         if info.msgtype in IMAGE_TYPES and not topic.endswith("/debug_image"):
-            for connection, _, raw in itertools.islice(reader.messages(info.connections), 1):
+            for connection, _, raw in itertools.islice(read_messages(reader, info.connections), 1):
                 message = reader.deserialize(raw, connection.msgtype)
                 encoding = getattr(message, "encoding", "") or getattr(message, "format", "")
                 if encoding.startswith(("16UC1", "32FC1", "mono16")):

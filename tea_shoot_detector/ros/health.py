@@ -59,6 +59,8 @@ class Health:
                 f"withheld: {why.name.lower()}": str(self._reasons[why]) for why in Withheld if why
             }
             problems = list(self._problems.values())
+            if received and not self._frames and not problems:
+                problems = ["images arrive, but no frame was finished"]
             level = DiagnosticStatus.WARN if self._frames else DiagnosticStatus.ERROR
             self._start_period()
         status = DiagnosticStatus(

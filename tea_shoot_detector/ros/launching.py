@@ -2,20 +2,20 @@
 
 import dataclasses
 import difflib
-import fnmatch
-from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from ament_index_python.packages import get_packages_with_prefixes
 from launch import Action, LaunchContext
 from launch.actions import DeclareLaunchArgument, Shutdown
+from launch.logging import get_logger
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from tea_shoot_detector.errors import SettingsError
-from tea_shoot_detector.files import read_yaml
 from tea_shoot_detector.resources import shipped_directory
 from tea_shoot_detector.ros.node_settings import NodeSettings
+from tea_shoot_detector.ros.params_file import parameters_for
 from tea_shoot_detector.schema import refuse_unknown
 
 PACKAGE = "tea_shoot_detector"
@@ -56,30 +56,21 @@ def _parameter(name: str, text: str) -> Any:
         raise SettingsError(f"{name} is '{text}', but must be {wanted}") from None
 
 
-def _refuse_near_misses(names: Iterable[str]) -> None:
-    """Launch drops unknown arguments, and a parent launch file may pass any: catch only typos."""
-    for name in set(names) - set(_MEANINGS):
-        if difflib.get_close_matches(name, _MEANINGS, cutoff=0.9):
-            refuse_unknown([name], _MEANINGS)
+def _check_argument_names(context: LaunchContext) -> None:
+    """Launch drops unknown arguments. A parent launch file may own any, so only typos fail."""
+    for name in sorted({word.partition(":=")[0] for word in context.argv if ":=" in word}):
+        if name not in (*_MEANINGS, "bag", "rate"):
+            if difflib.get_close_matches(name, _MEANINGS, cutoff=0.9):
+                refuse_unknown([name], _MEANINGS)
+            get_logger(PACKAGE).warning(f"the detector has no argument '{name}', and ignores it")
 
 
-def _check_params_file(file: Path, namespace: str) -> None:
-    """ROS runs on with the defaults when the file is missing, or is written for another node."""
-    node = PurePosixPath("/", namespace, PACKAGE)
-    patterns = [
-        str(PurePosixPath("/", name)).replace("/**/", "*/") for name in _sections(read_yaml(file))
-    ]
-    if not any(fnmatch.fnmatchcase(str(node), pattern) for pattern in patterns):
-        raise SettingsError(f"{file} has no section for {node}: see config/params.yaml")
-
-
-def _sections(tree: dict[str, Any]) -> Iterator[str]:
-    """The names of the nodes in a parameter file, which may nest them under their namespaces."""
-    for name, branch in tree.items():
-        if isinstance(branch, dict):
-            if "ros__parameters" in branch:
-                yield str(name)
-            yield from (f"{name}/{inner.lstrip('/')}" for inner in _sections(branch))
+def file_parameters(context: LaunchContext) -> dict[str, Any]:
+    given = context.launch_configurations
+    if not given["params_file"]:
+        return {}
+    node = PurePosixPath("/", given.get("ros_namespace", ""), given["namespace"], PACKAGE)
+    return parameters_for(str(node), Path(given["params_file"]).expanduser())
 
 
 def end_launch(event: Any, context: LaunchContext) -> list[Action]:
@@ -91,16 +82,13 @@ def end_launch(event: Any, context: LaunchContext) -> list[Action]:
 
 def detector_actions(context: LaunchContext) -> list[Action]:
     given = {name: text for name, text in context.launch_configurations.items() if text}
-    _refuse_near_misses(given)
+    _check_argument_names(context)
+    file_parameters(context)
     values = {name: _parameter(name, text) for name, text in given.items() if name in _SETTINGS}
     clock = {}
     if "use_sim_time" in given:
         clock["use_sim_time"] = _is_true("use_sim_time", given["use_sim_time"])
     files = [Path(given["params_file"]).expanduser()] if "params_file" in given else []
-    for file in files:
-        _check_params_file(
-            file, str(PurePosixPath(given.get("ros_namespace", ""), given.get("namespace", "")))
-        )
     common = {"namespace": given.get("namespace"), "output": "screen"}
     parameters = [*files, *filter(None, [values | clock])]
     actions = [
@@ -113,6 +101,9 @@ def detector_actions(context: LaunchContext) -> list[Action]:
         )
     ]
     if _is_true("rviz", given.get("rviz", "")):
+        # Failing later, with the detector already started, would leave it running.
+        if "rviz2" not in get_packages_with_prefixes():
+            raise SettingsError("rviz is true, but this ROS 2 has no rviz2")
         arguments = ["-d", str(shipped_directory("config") / "detect.rviz")]
         if frame := given.get("fixed_frame") or given.get("target_frame"):
             arguments += ["-f", frame]

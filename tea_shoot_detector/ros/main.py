@@ -3,14 +3,6 @@
 import signal
 import threading
 
-import rclpy
-from rclpy.executors import SingleThreadedExecutor
-from rclpy.logging import get_logger
-from rclpy.signals import SignalHandlerOptions
-
-from tea_shoot_detector.errors import TeaShootError
-from tea_shoot_detector.ros.node import NODE_NAME, DetectorNode
-
 
 def main() -> int:
     # Ctrl-C comes twice, from the terminal and from launch. rclpy's own handler would also end
@@ -18,6 +10,15 @@ def main() -> int:
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())
+    # Imported only now, so that an early Ctrl-C finds the handlers in place.
+    import rclpy
+    from rclpy.executors import SingleThreadedExecutor
+    from rclpy.logging import get_logger
+    from rclpy.signals import SignalHandlerOptions
+
+    from tea_shoot_detector.errors import TeaShootError
+    from tea_shoot_detector.ros.node import NODE_NAME, DetectorNode
+
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         node = DetectorNode()

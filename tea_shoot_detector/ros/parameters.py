@@ -12,7 +12,7 @@ from rclpy.parameter import Parameter
 from tea_shoot_detector.ros.node_settings import NodeSettings, Topics
 
 # They shape the subscriptions and the pairing, which are made on activation.
-FIXED_WHILE_ACTIVE = {"camera", "max_stamp_offset", *typing.get_type_hints(Topics)}
+FIXED_WHILE_ACTIVE = {"camera", "max_stamp_offset", "depth_wait", *typing.get_type_hints(Topics)}
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 
 

@@ -15,7 +15,7 @@ from rosgraph_msgs.msg import Clock
 from rosidl_runtime_py.utilities import get_message
 
 from tea_shoot_detector.errors import InputError, TeaShootError
-from tea_shoot_detector.ros.bags import ROS2_TYPES, open_bag
+from tea_shoot_detector.ros.bags import ROS2_TYPES, open_bag, read_messages
 
 PLAYED_TYPES = ("sensor_msgs/msg/CameraInfo", "tf2_msgs/msg/TFMessage")
 LISTENER_TIMEOUT = 60.0
@@ -51,7 +51,7 @@ class Player:
 
     def play(self, rate: float) -> None:
         reader, started = self._reader, time.monotonic()
-        for connection, stamp, raw in reader.messages(self._connections):
+        for connection, stamp, raw in read_messages(reader, self._connections):
             due = started + (stamp - reader.start_time) / 1e9 / rate
             time.sleep(max(due - time.monotonic(), 0))
             self._clock.publish(Clock(clock=Time(nanoseconds=stamp).to_msg()))

@@ -15,6 +15,7 @@ from ros.rig import TIMEOUT, Launch
         ("params_file:=misspelt.yaml", "unknown setting 'confidense'"),
         ("params_file:=out_of_range.yaml", "cut_offset is 3, but must be from"),
         ("params_file:=other_node.yaml", "other_node.yaml has no section for /tea_shoot_detector"),
+        ("params_file:=misindented.yaml", "value outside `ros__parameters`"),
         ("target_fram:=base", "did you mean 'target_frame'"),
     ],
 )
@@ -26,6 +27,7 @@ def test_a_fault_stops_the_launch_and_is_named(tmp_path, monkeypatch, argument, 
         "tea_shoot_detector: {ros__parameters: {cut_offset: 3}}"
     )
     (tmp_path / "other_node.yaml").write_text("tea_detector: {ros__parameters: {cut_offset: 0.01}}")
+    (tmp_path / "misindented.yaml").write_text("/**: {ros__parameters: null, cut_offset: 0.01}")
     with Launch(argument) as launch:
         assert launch.process.wait(TIMEOUT) != 0
         assert cause in launch.output

@@ -44,7 +44,7 @@ class FromBytes(nn.Module):
 
 
 def export_model(weights: Path, out: Path, data: list[Path], int8: bool) -> float:
-    """Write `out`, and return how its worst output correlates with torch's on photos from `data`."""
+    """Write `out`, and return how its worst output correlates with torch's on `data`."""
     network, info = load_network(weights, ModelInfo)
     rng = np.random.default_rng(0)
     photos: list[LabelledPhoto] = []
@@ -106,7 +106,11 @@ def _agreement(network: nn.Module, sealed: bytes, feeds: list[Feed]) -> float:
     ours, theirs = [], []
     for feed in feeds:
         with torch.inference_mode():
-            ours.append([part.numpy().ravel() for part in network(*map(torch.from_numpy, feed.values()))])
+            ours.append(
+                [part.numpy().ravel() for part in network(*map(torch.from_numpy, feed.values()))]
+            )
         theirs.append([part.flatten() for part in exported(*feed.values())])
-    outputs = ([sigmoid(np.hstack(parts)) for parts in zip(*side, strict=True)] for side in (ours, theirs))
+    outputs = (
+        [sigmoid(np.hstack(parts)) for parts in zip(*side, strict=True)] for side in (ours, theirs)
+    )
     return min(float(np.corrcoef(pair)[0, 1]) for pair in zip(*outputs, strict=True))

@@ -25,7 +25,7 @@ Examples = dict[str, NDArray]
 
 
 def _drawn_boxes(photo: Annotated, rng: np.random.Generator) -> tuple[NDArray, NDArray, NDArray]:
-    """Boxes as a person might draw them, and a few decoys; each one's shoot; and which are decoys."""
+    """Boxes as a person might draw them, with a few decoys; their shoots; which are decoys."""
     # Large shoots are rare in a picture, but they are the ones within the arm's reach.
     priority = box_sizes_wh(photo.boxes).max(axis=1) * rng.random(len(photo.ids))
     size_wh = (photo.rgb.shape[1], photo.rgb.shape[0])
