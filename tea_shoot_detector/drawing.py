@@ -14,23 +14,23 @@ PICKABLE, BOX_ONLY, CUT, AXIS = (0, 220, 255), (255, 170, 0), (255, 0, 80), (255
 def draw_shoots(rgb: NDArray, shoots: Shoots, camera: Camera | None = None) -> NDArray:
     """A copy of `rgb` with boxes, cut points and ids. `shoots` is in the camera's frame."""
     canvas = np.array(rgb, order="C")
-    weight = max(round(max(rgb.shape[:2]) / 1100), 1)
+    weight = max(round(max(rgb.shape[:2]) / 800), 1)
     tips = np.full((len(shoots), 2), np.nan)
     if camera is not None:
         ends = shoots.pick_xyz + shoots.axes * shoots.lengths[:, None]
         tips[shoots.has_pose] = camera.project(ends[shoots.has_pose])
-    for box, cut, tip, has_pose, number, score in zip(
-        shoots.boxes, shoots.pick_uv, tips, shoots.has_pose, shoots.ids, shoots.scores, strict=True
+    for box, cut, tip, has_pose, number in zip(
+        shoots.boxes, shoots.pick_uv, tips, shoots.has_pose, shoots.ids, strict=True
     ):
         colour = PICKABLE if has_pose else BOX_ONLY
         cv2.rectangle(canvas, _pixel(box[:2]), _pixel(box[2:]), colour, weight)
-        label, corner = f"#{number} {score:.2f}", _pixel(box[:2] - (0, 3 * weight))
+        label, corner = str(number), _pixel(box[:2] - (0, 3 * weight))
         cv2.putText(
             canvas,
             label,
             corner,
             cv2.FONT_HERSHEY_SIMPLEX,
-            0.38 * weight,
+            0.15 + 0.2 * weight,
             colour,
             weight,
             cv2.LINE_AA,

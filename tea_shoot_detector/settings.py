@@ -29,7 +29,7 @@ class Settings:
     max_shoots: int = setting(1000, "The most shoots reported for one image.", 1, 10000)
     cut_offset: float = setting(0.003, "Metres from the lowest node down to the cut.", 0.0, 0.05)
     max_uncertainty: float = setting(
-        0.008, "A pose whose expected error is larger, in metres, is withheld.", 0.0001, 1.0
+        0.01, "A pose whose expected error is larger, in metres, is withheld.", 0.0001, 1.0
     )
     position_floor: float = setting(
         0.001,

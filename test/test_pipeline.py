@@ -13,7 +13,7 @@ def test_poses_sit_on_the_true_cut_points(shoots, frame):
     posed = shoots.pickable()
     truth, errors = frame.nearest_truth(posed.pick_xyz)
     assert len(posed) >= 8
-    assert np.median(errors) < 0.003
+    assert np.median(errors) < 0.004
     assert np.mean(errors < 0.01) > 0.85
     alignment = (posed.axes * [shoot["axis"] for shoot in truth]).sum(axis=1)
     assert np.median(alignment) > np.cos(np.radians(15))

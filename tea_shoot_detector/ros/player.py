@@ -19,7 +19,8 @@ from tea_shoot_detector.ros.bags import ROS2_TYPES, open_bag, read_messages
 
 PLAYED_TYPES = ("sensor_msgs/msg/CameraInfo", "tf2_msgs/msg/TFMessage")
 LISTENER_TIMEOUT = 60.0
-SETTLING = 1.0  # seconds: for discovery before the first frame, and for the last one's answer
+DISCOVERY = 3.5  # seconds: a node that missed one DDS announcement hears the next within three
+LAST_ANSWER = 1.0
 
 
 class Player:
@@ -47,7 +48,7 @@ class Player:
             if time.monotonic() > deadline:
                 raise InputError(f"nothing subscribed to {self._image_topics[0]}")
             time.sleep(0.05)
-        time.sleep(SETTLING)
+        time.sleep(DISCOVERY)
 
     def play(self, rate: float) -> None:
         reader, started = self._reader, time.monotonic()
@@ -59,7 +60,7 @@ class Player:
             self._publishers[connection.topic].publish(bytes(payload))
         for publisher in self._publishers.values():
             publisher.wait_for_all_acked(Duration(seconds=2))
-        time.sleep(SETTLING)
+        time.sleep(LAST_ANSWER)
 
 
 @click.command(context_settings={"ignore_unknown_options": True, "allow_extra_args": True})

@@ -17,7 +17,7 @@ from tea_shoot_detector.ros.processing import FrameProcessor
 from tea_shoot_detector.ros.worker import NewestFrameWorker
 
 POLL_PERIOD, REPORT_PERIOD = 0.1, 1.0
-SILENT_REPORTS = 3
+SILENT_REPORTS, START_UP_REPORTS = 3, 4  # a camera takes a few seconds to start
 
 
 class Stream:
@@ -29,7 +29,7 @@ class Stream:
         self.assembler = FrameAssembler(settings, self._worker.offer)
         self._process = FrameProcessor(pipeline, self.assembler)
         self._inputs = Inputs(node, self.assembler)
-        self._silent_reports = 0
+        self._silent_reports = -START_UP_REPORTS
         # Simulated time stands still when its bag stops, and that silence must be noticed too.
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._timers = [
