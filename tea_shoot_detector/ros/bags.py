@@ -26,7 +26,7 @@ def open_bag(path: Path) -> Iterator[AnyReader]:
 
 
 @contextlib.contextmanager
-def _blaming(path: Path) -> Iterator[None]:
+def _blaming(path: object) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # each storage and compression library has errors of its own
