@@ -53,14 +53,16 @@ def test_boxes_masks_landmarks_and_depth_agree(simulated):
 
 
 def test_stereo_depth_is_mostly_right_but_has_holes_and_errors(simulated):
-    baselines = set()
+    baselines, medians = set(), []
     for truth, _, true_depth, depth in pictures(simulated):
         baselines.add(truth["baseline"])
         both = (depth > 0) & (true_depth > 0) & (true_depth < 0.5)
         errors = np.abs(depth - true_depth)[both] / true_depth[both]
         assert 0.1 < np.mean(depth > 0) < 0.97
-        assert np.median(errors) < 0.03
+        medians.append(np.median(errors))
         assert errors.max() > 0.1
+    assert np.median(medians) < 0.015
+    assert max(medians) < 0.1  # a level view can have leaves nearer than the matcher looks
     assert baselines == {0.018, 0.05}
 
 
