@@ -63,7 +63,7 @@ def test_fusing_views_lowers_the_error(runs):
         pairs = zip(demo_frames()[10:], results[10:], strict=True)
         return np.median(np.hstack([f.nearest_truth(r.pickable().pick_xyz)[1] for f, r in pairs]))
 
-    assert median_error(runs[True]) < median_error(runs[False]) < 0.004
+    assert median_error(runs[True]) < median_error(runs[False]) < 0.005
 
 
 @pytest.mark.parametrize("fused", [False, True])

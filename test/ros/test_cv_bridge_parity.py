@@ -40,7 +40,7 @@ def test_colour_decodes_to_the_same_pixels():
 
 
 def test_depth_decodes_to_the_same_values():
-    levels = RNG.integers(0, 5000, (12, 16))
+    levels = RNG.integers(0, 5000, (12, 16)) / 100
     kinds = {"<u2": "16UC1", ">u2": "16UC1", "<f4": "32FC1"}
     messages = [image_message(levels.astype(kind), encoding) for kind, encoding in kinds.items()]
     for message, expected in zip(messages, cv_bridge_decodes(messages, "passthrough"), strict=True):

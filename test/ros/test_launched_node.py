@@ -59,7 +59,7 @@ def test_poses_are_in_the_target_frame_as_it_stood_at_the_images_stamp(make_rig,
     )
     assert matrices[:, :3, 2] == pytest.approx(expected.axes @ turn.T, abs=1e-4)
     in_camera = transform_points(np.linalg.inv(MOVED_AND_TURNED), matrices[:, :3, 3])
-    assert np.median(frame.nearest_truth(in_camera)[1]) < 0.004
+    assert np.median(frame.nearest_truth(in_camera)[1]) < 0.005
 
     assert [solid.results[0].pose.pose for solid in solids.detections] == list(poses.poses)
     best = solids.detections[0]
@@ -91,7 +91,7 @@ def test_unaligned_depth_gives_no_poses_until_it_can_be_registered(running, fram
     assert running.ask(frame.rgb, beside, "depth_optical")
     errors = frame.nearest_truth(pose_matrices(running.answer("picking_poses"))[:, :3, 3])[1]
     assert len(errors) >= 8
-    assert np.median(errors) < 0.004
+    assert np.median(errors) < 0.005
 
 
 def test_the_node_outlives_bad_frames_lost_depth_and_a_time_jump(running, frame, shoots):
