@@ -42,12 +42,12 @@ def to_quaternions(rotations: NDArray) -> NDArray:
     trace = np.trace(rotations, axis1=1, axis2=2)[:, None, None]
     transposed = rotations.transpose(0, 2, 1)
     # This matrix is 4 q q'. Its largest row gives q with the least rounding.
-    outer = np.empty((len(rotations), 4, 4))
-    outer[:, :3, :3] = rotations + transposed + (1 - trace) * np.eye(3)
-    outer[:, :3, 3] = outer[:, 3, :3] = (rotations - transposed)[:, [2, 0, 1], [1, 2, 0]]
-    outer[:, 3, 3] = 1 + trace[:, 0, 0]
-    largest = outer.diagonal(axis1=1, axis2=2).argmax(axis=1)
-    return unit(outer[np.arange(len(outer)), largest])
+    products = np.empty((len(rotations), 4, 4))
+    products[:, :3, :3] = rotations + transposed + (1 - trace) * np.eye(3)
+    products[:, :3, 3] = products[:, 3, :3] = (rotations - transposed)[:, [2, 0, 1], [1, 2, 0]]
+    products[:, 3, 3] = 1 + trace[:, 0, 0]
+    largest = products.diagonal(axis1=1, axis2=2).argmax(axis=1)
+    return unit(products[np.arange(len(products)), largest])
 
 
 def rigid_transform(translation: ArrayLike, quaternion: ArrayLike) -> NDArray:

@@ -27,10 +27,13 @@ class Pipeline:
 
     def __init__(self, model: str | Path = DEFAULT_MODEL, **settings: Any) -> None:
         self.detector = Detector(model, **settings)
-        self.settings = self.detector.settings
         self._picker = Picker(self.settings)
         self._tracker = Tracker()
         self._lock = threading.Lock()
+
+    @property
+    def settings(self) -> Settings:
+        return self.detector.settings
 
     def change(self, **changes: Any) -> None:
         """Apply new settings between frames. If they are refused, the old ones stay."""
@@ -43,8 +46,8 @@ class Pipeline:
         with self._lock:
             if settings.cut_offset != self.settings.cut_offset:
                 self._tracker.reset()  # its fused points lie at the old offset
+            detector.settings = picker.settings = settings
             self.detector, self._picker = detector, picker
-            self.settings = detector.settings = picker.settings = settings
 
     def warm_up(self) -> None:
         """Compile the networks now, for the commonest shape, so that no frame waits for that."""

@@ -40,7 +40,7 @@ def register_depth(
     inside = (x >= 0) & (x < width) & (y >= 0) & (y < height)
     cells, depths = y[inside].astype(np.intp) * width + x[inside].astype(np.intp), points[inside, 2]
     registered = np.zeros(height * width, np.float32)
-    # The nearest point must win each cell. np.minimum.at does that 20 times slower in NumPy 1.21.
+    # The nearest point must win each cell. np.minimum.at is slow in Humble's NumPy.
     while len(cells):
         registered[cells] = depths
         nearer = depths < registered[cells]

@@ -13,7 +13,7 @@ from tqdm import tqdm
 from tea_shoot_detector.camera.depth import read_depth
 from tea_shoot_detector.camera.intrinsics import Camera
 from tea_shoot_detector.camera.photos import list_photos, read_photo, write_image
-from tea_shoot_detector.cli.options import FILE, FOLDER, setting_options
+from tea_shoot_detector.cli.options import FILE, FOLDER, given_settings, setting_options
 from tea_shoot_detector.drawing import draw_shoots
 from tea_shoot_detector.errors import InputError
 from tea_shoot_detector.evaluation.labels import read_yolo_labels
@@ -56,7 +56,7 @@ def detect(
     if labels and not any(path.exists() for path in labels):
         raise InputError(f"{boxes} has no label file for any photo, such as {labels[0].name}")
     _refuse_overwriting([*photos, *labels, depth, camera_file], [*drawings.values(), json_file])
-    pipeline = Pipeline(**{name: value for name, value in settings.items() if value is not None})
+    pipeline = Pipeline(**given_settings(settings))
     camera = Camera.from_yaml(camera_file) if camera_file else None
     depth_m = read_depth(depth, pipeline.settings.depth_scale) if depth else None
     if json_file:

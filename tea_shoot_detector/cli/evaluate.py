@@ -8,7 +8,7 @@ from typing import Any
 import click
 from tqdm import tqdm
 
-from tea_shoot_detector.cli.options import FOLDER, setting_options
+from tea_shoot_detector.cli.options import FOLDER, given_settings, setting_options
 from tea_shoot_detector.detection.detector import Detector
 from tea_shoot_detector.evaluation.labels import read_split
 from tea_shoot_detector.files import write_atomically
@@ -23,8 +23,7 @@ def evaluate(data: Path, split: str, out: Path | None, **settings: Any) -> None:
     """Score a detector on a split of the YOLO data set DATA."""
     from tea_shoot_detector.evaluation.metrics import SCORING_CONFIDENCE, score_detector
 
-    given = {name: value for name, value in settings.items() if value is not None}
-    detector = Detector(confidence=SCORING_CONFIDENCE, **given)
+    detector = Detector(confidence=SCORING_CONFIDENCE, **given_settings(settings))
     photos, _ = read_split(data, split)
     accuracy = score_detector(detector, tqdm(photos, unit="photo", disable=None, leave=False))
     click.echo(

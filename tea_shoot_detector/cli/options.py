@@ -33,5 +33,9 @@ def setting_options(*names: str) -> Callable[[Any], Any]:
     return decorate
 
 
+def given_settings(flags: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if value is not None}
+
+
 def _comma_list(text: str) -> list[str]:
     return text.split(",")

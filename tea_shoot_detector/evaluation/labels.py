@@ -80,11 +80,12 @@ def read_split(data: Path, split: str) -> tuple[list[LabelledPhoto], list[str]]:
     # Roboflow writes `../train/images` for a folder that lies beside data.yaml.
     relative = entry.replace("\\", "/").removeprefix("../")
     folder = description.parent / str(content.get("path") or "") / relative
-    if not folder.is_dir() or not list_photos(folder):
+    paths = list_photos(folder) if folder.is_dir() else []
+    if not paths:
         raise InputError(f"{description} puts '{split}' in {folder}, which holds no photos")
     label_folder = _label_folder(folder)
     photos = []
-    for path in list_photos(folder):
+    for path in paths:
         label_file = label_folder / f"{path.stem}.txt"
         labels = read_yolo_labels(label_file)
         if labels.class_ids.max(initial=0) >= len(classes):

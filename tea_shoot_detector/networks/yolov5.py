@@ -1,4 +1,4 @@
-"""YOLOv5 with the switches of two papers, "HLTS-Model" and "YOLOv5-tea" (see docs/networks.md)."""
+"""YOLOv5 with the switches of two papers, "HLTS-Model" and "YOLOv5-tea" (see docs/training.md)."""
 
 import math
 from dataclasses import dataclass

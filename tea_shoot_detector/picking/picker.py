@@ -1,7 +1,6 @@
 """Finds each boxed shoot's cut point and grade, and with depth its pose."""
 
 import dataclasses
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,15 +19,13 @@ MIN_SHOOT_CHANCE = 0.5
 MIN_DEPTH_SHARE = 0.1
 
 
-@dataclass
 class Picker:
-    settings: Settings
-
-    def __post_init__(self) -> None:
+    def __init__(self, settings: Settings) -> None:
         from tea_shoot_detector.detection.onnx_model import OnnxModel
 
-        path = find_model(self.settings.picker_model, ".onnx")
-        self._model = OnnxModel(path, self.settings.threads)
+        self.settings = settings
+        path = find_model(settings.picker_model, ".onnx")
+        self._model = OnnxModel(path, settings.threads)
         self._info = PickerInfo.from_json(self._model.description, path)
 
     def __call__(

@@ -12,6 +12,7 @@ from tf2_msgs.msg import TFMessage
 
 from tea_shoot_detector.ros.assembler import FrameAssembler
 from tea_shoot_detector.ros.node_settings import IMAGE_TYPES, is_compressed
+from tea_shoot_detector.ros.qos import STATIC_TF
 
 IMAGE_QUEUE = 4
 
@@ -64,10 +65,9 @@ class Inputs:
         ):
             kind = CompressedImage if is_compressed(topic) else Image
             self._matched.append(MatchedSubscription(node, kind, topic, IMAGE_QUEUE, callback))
-        latched = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._tf = [
             node.create_subscription(TFMessage, "/tf", self._on_tf, 100),
-            node.create_subscription(TFMessage, "/tf_static", self._on_static_tf, latched),
+            node.create_subscription(TFMessage, "/tf_static", self._on_static_tf, STATIC_TF),
         ]
 
     def _on_color(self, message: Any) -> None:

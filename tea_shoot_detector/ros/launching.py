@@ -83,7 +83,7 @@ def end_launch(event: Any, context: LaunchContext) -> list[Action]:
 def detector_actions(context: LaunchContext) -> list[Action]:
     given = {name: text for name, text in context.launch_configurations.items() if text}
     _check_argument_names(context)
-    file_parameters(context)
+    file_parameters(context)  # refuses a file that ROS would ignore
     values = {name: _parameter(name, text) for name, text in given.items() if name in _SETTINGS}
     clock = {}
     if "use_sim_time" in given:

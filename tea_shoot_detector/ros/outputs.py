@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from geometry_msgs.msg import PoseArray
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 from vision_msgs.msg import Detection2DArray, Detection3DArray, LabelInfo
@@ -14,8 +13,7 @@ from tea_shoot_detector.drawing import draw_shoots
 from tea_shoot_detector.ros import messages
 from tea_shoot_detector.ros.markers import shoot_markers
 from tea_shoot_detector.ros.processing import Result
-
-LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+from tea_shoot_detector.ros.qos import LATCHED
 
 
 class Outputs:

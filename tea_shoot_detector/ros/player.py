@@ -7,7 +7,6 @@ import click
 import rclpy
 from rclpy.duration import Duration
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from rclpy.time import Time
 from rosbags.highlevel import AnyReader
@@ -16,6 +15,7 @@ from rosidl_runtime_py.utilities import get_message
 
 from tea_shoot_detector.errors import InputError, TeaShootError
 from tea_shoot_detector.ros.bags import ROS2_TYPES, open_bag, read_messages
+from tea_shoot_detector.ros.qos import STATIC_TF
 
 PLAYED_TYPES = ("sensor_msgs/msg/CameraInfo", "tf2_msgs/msg/TFMessage")
 LISTENER_TIMEOUT = 60.0
@@ -33,10 +33,9 @@ class Player:
             for connection in reader.connections
             if connection.topic in image_topics or connection.msgtype in PLAYED_TYPES
         ]
-        latched = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._publishers = {
             topic: node.create_publisher(
-                get_message(kind), topic, latched if topic == "/tf_static" else 10
+                get_message(kind), topic, STATIC_TF if topic == "/tf_static" else 10
             )
             for topic, kind in {(item.topic, item.msgtype) for item in self._connections}
         }

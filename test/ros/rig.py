@@ -25,7 +25,7 @@ from visualization_msgs.msg import MarkerArray
 from tea_shoot_detector.camera.depth import to_millimetres
 from tea_shoot_detector.geometry import to_quaternions
 from tea_shoot_detector.ros.messages import set_xyz
-from tea_shoot_detector.ros.outputs import LATCHED
+from tea_shoot_detector.ros.qos import LATCHED
 
 OPTICAL = "color_optical"
 TIMEOUT = 60
