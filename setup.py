@@ -23,6 +23,12 @@ setup(
     install_requires=[
         "click>=8.0",
         "faster-coco-eval>=1.6",
+        # Later releases of these two demand a newer NumPy than Humble's.
+        "contourpy<1.3; python_version < '3.11'",
+        "matplotlib>=3.5,<3.9; python_version < '3.11'",
+        "matplotlib>=3.6; python_version >= '3.11'",
+        "lz4",
+        "mcap>=1.2",
         "numpy>=1.21",
         "opencv-python-headless>=4.5,<4.12; python_version < '3.11'",
         f"opencv-python-headless>=4.5{OPENCV_CAP}; python_version >= '3.11'",
@@ -30,9 +36,11 @@ setup(
         "pillow>=9.0",
         "pyyaml>=5.4",
         "rosbags>=0.11",
+        "safetensors>=0.4",
         "tqdm>=4.57",
+        "zstandard>=0.19",
     ],
-    extras_require={"torch": ["safetensors", "torch"], "test": ["pytest"]},
+    extras_require={"torch": ["torch"], "test": ["pytest"]},
     entry_points={
         "console_scripts": [
             f"detector_node = {NAME}.ros.main:main",

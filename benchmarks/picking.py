@@ -16,10 +16,7 @@ from tea_shoot_detector import Camera, Pipeline, Shoots
 from tea_shoot_detector.camera.depth import read_depth
 from tea_shoot_detector.camera.photos import read_photo
 from tea_shoot_detector.detection.boxes import box_centres
-
-NEAREST, FARTHEST = 0.1, 0.5
-TOLERANCE = 0.01
-CHI_SQUARED_95 = 7.815
+from tea_shoot_detector.evaluation.picking import PickingScore, Truth
 
 
 def baseline_points(shoots: Shoots, depth_m: NDArray, camera: Camera) -> dict[str, NDArray]:
@@ -34,49 +31,24 @@ def baseline_points(shoots: Shoots, depth_m: NDArray, camera: Camera) -> dict[st
     return {name: camera.rays(uv) * depths[:, None] for name, uv in pixels.items()}
 
 
-def measure(pipeline: Pipeline, truth_file: Path, results: dict[str, list[float]]) -> None:
-    """Each pose is scored against the nearest true cut point, so a false box counts as an error."""
-    truth, folder = json.loads(truth_file.read_text()), truth_file.parents[1]
-    if not truth["shoots"]:
-        return
-    camera = Camera(**truth["camera"])
-    depth_m = read_depth(folder / "depth" / f"{truth_file.stem}.png")
-    posed = pipeline(
-        read_photo(folder / "images" / f"{truth_file.stem}.jpg"), depth_m, camera
-    ).pickable()
-    cuts, axes, visible = (
-        np.array([s[key] for s in truth["shoots"]]) for key in ("pick_xyz", "axis", "visible")
-    )
-    distances = np.linalg.norm(posed.pick_xyz[:, None] - cuts, axis=2)
-    nearest = distances.argmin(axis=1)
-    errors = (posed.pick_xyz - cuts[nearest])[..., None]
-    surprises = (errors * np.linalg.solve(posed.covariances[:, :3, :3], errors)).sum(axis=(1, 2))
-    wanted = (visible >= 0.5) & (cuts[:, 2] >= NEAREST) & (cuts[:, 2] <= FARTHEST)
-    results["covered"] += list((distances[:, wanted] <= TOLERANCE).any(axis=0))
-    results["error"] += list(distances.min(axis=1))
-    results["angle"] += list(
-        np.degrees(np.arccos((posed.axes * axes[nearest]).sum(axis=1).clip(-1, 1)))
-    )
-    results["inside"] += list(surprises <= CHI_SQUARED_95)
-    for name, points in baseline_points(posed, depth_m, camera).items():
-        results[name] += list(np.linalg.norm(points - cuts[nearest], axis=1))
-
-
 def main(data: str, *changes: str) -> None:
-    pipeline = Pipeline(
-        **{key: yaml.safe_load(text) for key, text in (c.split("=") for c in changes)}
-    )
-    results: dict[str, list[float]] = defaultdict(list)
-    files = sorted(Path(data).glob("*/truth/*.json"))
+    pipeline = Pipeline(**{k: yaml.safe_load(text) for k, text in (c.split("=") for c in changes)})
+    score = PickingScore()
+    baselines: dict[str, list[float]] = defaultdict(list)
+    files = sorted(Path(data).glob("**/truth/*.json"))
     for file in files:
-        measure(pipeline, file, results)
-    print(f"{len(files)} pictures, {len(results['error'])} poses")
-    for name in ("error", "box centre", "box bottom"):
-        print(f"median {name}: {1000 * np.nanmedian(results[name]):.1f} mm")
-    print(f"within 10 mm: {np.mean(np.array(results['error']) <= TOLERANCE):.1%}")
-    print(f"median axis error: {np.median(results['angle']):.1f} degrees")
-    print(f"inside the 95% ellipsoid: {np.mean(results['inside']):.1%}")
-    print(f"half-visible shoots at 10 to 50 cm with a pose: {np.mean(results['covered']):.1%}")
+        content, folder = json.loads(file.read_text()), file.parents[1]
+        camera, truth = Camera(**content["camera"]), Truth.from_records(content["shoots"])
+        depth_m = read_depth(folder / "depth" / f"{file.stem}.png")
+        shoots = pipeline(read_photo(folder / "images" / f"{file.stem}.jpg"), depth_m, camera)
+        if len(nearest := score.add(shoots, truth)):
+            for name, points in baseline_points(shoots.pickable(), depth_m, camera).items():
+                baselines[name] += list(np.linalg.norm(points - truth.cuts[nearest], axis=1))
+    print(f"{len(files)} pictures, {len(score.errors_mm)} poses")
+    for name, value in score.figures().items():
+        print(f"{name}: {value}")
+    for name, errors in baselines.items():
+        print(f"median error of the {name}: {1000 * np.nanmedian(errors):.1f} mm")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ PICKABLE, BOX_ONLY, CUT, AXIS = (0, 220, 255), (255, 170, 0), (255, 0, 80), (255
 def draw_shoots(rgb: NDArray, shoots: Shoots, camera: Camera | None = None) -> NDArray:
     """A copy of `rgb` with boxes, cut points and ids. `shoots` is in the camera's frame."""
     canvas = np.array(rgb, order="C")
-    weight = max(round(max(rgb.shape[:2]) / 800), 1)
+    weight = _line_weight(rgb)
     tips = np.full((len(shoots), 2), np.nan)
     if camera is not None:
         ends = shoots.pick_xyz + shoots.axes * shoots.lengths[:, None]
@@ -47,6 +47,15 @@ def draw_shoots(rgb: NDArray, shoots: Shoots, camera: Camera | None = None) -> N
                 cv2.LINE_AA,
             )
     return canvas
+
+
+def draw_boxes(canvas: NDArray, boxes: NDArray, colour: tuple[int, int, int]) -> None:
+    for box in boxes:
+        cv2.rectangle(canvas, _pixel(box[:2]), _pixel(box[2:]), colour, _line_weight(canvas))
+
+
+def _line_weight(image: NDArray) -> int:
+    return max(round(max(image.shape[:2]) / 800), 1)
 
 
 def _pixel(point: NDArray) -> list[int]:

@@ -1,5 +1,7 @@
 """Faults that the user can mend. Each message names the cause."""
 
+import re
+
 
 class TeaShootError(Exception):
     """Base of every error that is shown as one line, without a traceback."""
@@ -15,3 +17,8 @@ class SettingsError(TeaShootError):
 
 class InputError(TeaShootError):
     """An image, calibration, label file or bag cannot be used."""
+
+
+def kind_of_problem(message: str) -> str:
+    """Stamps and sizes differ from frame to frame; the problem is the same."""
+    return re.sub(r"[-+\d.]+", "", message)

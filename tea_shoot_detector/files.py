@@ -1,7 +1,9 @@
 """Text in and bytes out, with errors that name the file."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import yaml
 
@@ -28,9 +30,19 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return content
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """A killed process leaves the old file or the new one, never a part."""
+@contextmanager
+def open_atomically(path: Path) -> Iterator[BinaryIO]:
+    """A failed or killed process leaves the old file, never a part of the new."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(content)
-    partial.replace(path)
+    try:
+        with partial.open("wb") as file:
+            yield file
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    with open_atomically(path) as file:
+        file.write(content)

@@ -21,6 +21,8 @@ from tea_shoot_detector.picking.tracking import Tracker
 from tea_shoot_detector.settings import DEFAULT_MODEL, Settings
 from tea_shoot_detector.shoots import Shoots
 
+LOADING_SETTINGS = ("model", "picker_model", "device", "threads")
+
 
 class Pipeline:
     """`Pipeline("yolov5_tea")(rgb, depth_m, camera)` gives Shoots with picking poses."""
@@ -40,9 +42,12 @@ class Pipeline:
         values = dataclasses.asdict(self.settings) | changes
         settings = Settings.from_values(values)
         detector, picker = self.detector, self._picker
-        loading = ("model", "picker_model", "device", "threads")
-        if any(getattr(settings, name) != getattr(self.settings, name) for name in loading):
-            detector, picker = Detector(**values), Picker(settings)
+        if any(
+            getattr(settings, name) != getattr(self.settings, name) for name in LOADING_SETTINGS
+        ):
+            fresh = Pipeline(**values)
+            fresh.warm_up()
+            detector, picker = fresh.detector, fresh._picker
         with self._lock:
             if settings.cut_offset != self.settings.cut_offset:
                 self._tracker.reset()  # its fused points lie at the old offset

@@ -1,8 +1,13 @@
-"""Where the shipped models and configuration lie."""
+"""Where the shipped models and configuration lie, and where results are cached."""
 
+import os
 from pathlib import Path
 
 from tea_shoot_detector.errors import TeaShootError
+
+
+def cache_directory() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tea_shoot_detector"
 
 
 def shipped_directory(name: str) -> Path:

@@ -55,8 +55,8 @@ def _convert(name: str, value: Any, hint: Any) -> Any:
             raise SettingsError(f"{name} is {value!r}, but must be a mapping")
         return build(hint, value)
     if hint is float and isinstance(value, int | float) and not isinstance(value, bool):
-        if not math.isfinite(value):
-            raise SettingsError(f"{name} is {value}, but must be finite")
+        if math.isnan(value):
+            raise SettingsError(f"{name} is nan, but must be a number")
         return float(value)
     if type(value) is not hint:
         wanted = {int: "a whole number", float: "a number", str: "text", bool: "true or false"}

@@ -24,6 +24,8 @@ class Settings:
     )
     threads: int = setting(0, "CPU threads for OpenVINO; 0 uses every core.", 0, 256)
     input_size: int = setting(0, "The network input's long side; 0 is the model's own.", 0, 4096)
+    tile_above: float = setting(6.0, "Megapixels past which tiles are searched too.", 0.0, 64.0)
+    tile_size: int = setting(1280, "A tile's side, in the image's pixels.", 256, 8192)
     confidence: float = setting(0.0, "The lowest score kept; 0 is the model's own.", 0.0, 0.999)
     max_iou: float = setting(0.45, "A box that overlaps a better one by more is dropped.", 0.0, 1.0)
     max_shoots: int = setting(1000, "The most shoots reported for one image.", 1, 10000)
@@ -45,13 +47,18 @@ class Settings:
     )
     min_length: float = setting(0.005, "The shortest shoot that gets a pose, in metres.", 0.0, 1.0)
     max_length: float = setting(0.1, "The longest shoot that gets a pose, in metres.", 0.0, 1.0)
+    min_range: float = setting(0.0, "Metres from the camera; nearer cuts get no pose.", 0.0, 100.0)
+    max_range: float = setting(2.0, "Metres from the camera; further cuts get no pose.", 0.0, 100.0)
     depth_scale: float = setting(0.001, "Metres per unit of 16-bit depth.", 0.000001, 1.0)
 
     def __post_init__(self) -> None:
-        if self.min_length > self.max_length:
-            raise SettingsError(
-                f"min_length {self.min_length} is over max_length {self.max_length}"
-            )
+        for low, high in (("min_length", "max_length"), ("min_range", "max_range")):
+            if getattr(self, low) > getattr(self, high):
+                raise SettingsError(
+                    f"{low} {getattr(self, low)} is over {high} {getattr(self, high)}"
+                )
+        if not self.grades:
+            raise SettingsError(f"grades is empty, but must hold some of {', '.join(GRADES)}")
 
     @classmethod
     def from_values(cls: type[AnySettings], values: Mapping[str, Any]) -> AnySettings:

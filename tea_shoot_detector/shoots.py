@@ -24,6 +24,9 @@ class Withheld(enum.IntEnum):
     DEPTH_OUT_OF_STEP = 7
     NO_TRANSFORM = 8
     DUPLICATE = 9
+    OUT_OF_RANGE = 10
+    OUTSIDE_WORKSPACE = 11
+    STALE = 12
 
 
 # For each optional array: one row's shape, and the value that stands for "not known".

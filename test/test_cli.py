@@ -1,14 +1,19 @@
+import csv
 import json
 
+import cv2
 import numpy as np
 import pytest
 import yaml
 from click.testing import CliRunner
 from PIL import Image
 
+from recording import demo_frames
 from tea_shoot_detector.camera.depth import to_millimetres
 from tea_shoot_detector.camera.photos import read_photo, write_image
+from tea_shoot_detector.camera.videos import VideoWriter, read_video
 from tea_shoot_detector.cli.main import main
+from tea_shoot_detector.detection.boxes import box_ious
 
 
 @pytest.fixture
@@ -25,8 +30,12 @@ def folder(tmp_path, frame, monkeypatch):
     return tmp_path
 
 
+def tea_shoot(*words):
+    return CliRunner().invoke(main, words, catch_exceptions=False)
+
+
 def detect(*words):
-    return CliRunner().invoke(main, ["detect", *words], catch_exceptions=False)
+    return tea_shoot("detect", *words)
 
 
 def lines(path):
@@ -98,3 +107,55 @@ def test_bad_input_gets_a_plain_error(folder, words, cause):
     result = detect(*words)
     assert result.exit_code != 0
     assert cause in result.output
+
+
+def test_a_twelve_megapixel_photo_is_searched_in_tiles(folder, frame, shoots):
+    write_image(folder / "large.jpg", np.tile(frame.rgb, (7, 6, 1)))
+    counts = []
+    for limit in (6, 64):
+        assert detect("large.jpg", "--json=a.jsonl", f"--tile-above={limit}").exit_code == 0
+        counts.append(len(lines(folder / "a.jsonl")[0]["shoots"]))
+    assert counts[0] > max(2 * counts[1], 8 * len(shoots))
+
+
+def test_a_large_shoot_in_a_large_photo_keeps_one_whole_box(pipeline, frame, shoots):
+    found = pipeline.detector(cv2.resize(frame.rgb, None, fx=6, fy=6))
+    sure = shoots.boxes[shoots.scores > 0.6]
+    assert np.mean(box_ious(6 * sure, found.boxes).max(axis=1) > 0.5) > 0.9
+
+
+def test_a_video_is_tracked_drawn_and_counted(folder, frame):
+    video = VideoWriter(folder / "=row.mp4", 15, frame.rgb.shape[1::-1])
+    for recorded in demo_frames()[:5]:
+        video.add(recorded.rgb)
+    video.close()
+    (folder / "bad.mp4").write_bytes(b"no video")
+    result = detect("bad.mp4", "=row.mp4", "--json=a.jsonl", "--csv=a.csv", "--draw=out")
+    assert (result.exit_code, "bad.mp4 is damaged" in result.output) == (1, True)
+    records = lines(folder / "a.jsonl")
+    assert [record["time"] for record in records] == pytest.approx(np.arange(5) / 15, abs=1e-5)
+    first, last = ({s["id"]: s["box"] for s in records[i]["shoots"]} for i in (0, -1))
+    moves = [np.abs(np.subtract(box, last[key])).max() for key, box in first.items() if key in last]
+    assert len(moves) > len(first) / 2
+    assert np.median(moves) < 30
+    rows = list(csv.DictReader((folder / "a.csv").read_text("utf-8-sig").splitlines()))
+    assert [int(row["shoots"]) for row in rows] == [len(record["shoots"]) for record in records]
+    assert rows[0]["image"] == "./=row.mp4", "a spreadsheet must not take it for a formula"
+    assert len(list(read_video(folder / "out" / "=row.mp4"))) == 5
+
+
+@pytest.mark.parametrize("form", ["--yolo", "--voc"])
+def test_written_labels_score_perfectly_and_are_never_overwritten(folder, form):
+    assert detect("photos", form, "photos").exit_code == 0
+    assert "labels are never overwritten" in detect("photos", form, "photos").output
+    assert tea_shoot("evaluate", "photos", "--out=scores").exit_code == 0
+    figures = json.loads((folder / "scores" / "metrics.json").read_text())
+    assert min(figures["precision"], figures["recall"], figures["ap50"]) > 0.99
+    for name in ("precision_recall.png", "confusion.png", "worst/1_茶 1.jpg"):
+        assert read_photo(folder / "scores" / name).std() > 0
+
+
+def test_info_gives_a_models_costs():
+    output = tea_shoot("info", "yolov5_tea").output
+    assert "7,245,137" in output
+    assert "16.39 at 640x640" in output

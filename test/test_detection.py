@@ -10,8 +10,9 @@ from tea_shoot_detector import Detector, Shoots, TeaShootError
 from tea_shoot_detector.detection.decoding import decode_boxes
 from tea_shoot_detector.detection.letterbox import letterbox
 from tea_shoot_detector.detection.model_files import DetectorInfo
-from tea_shoot_detector.evaluation.labels import read_split
-from tea_shoot_detector.evaluation.metrics import SCORING_CONFIDENCE, score_boxes, score_detector
+from tea_shoot_detector.evaluation.datasets import read_split
+from tea_shoot_detector.evaluation.matching import Comparison
+from tea_shoot_detector.evaluation.metrics import SCORING_CONFIDENCE, compare_photos, score
 
 MODEL = ROOT / "models" / "yolov5_tea.onnx"
 
@@ -46,13 +47,16 @@ def test_a_cell_decodes_to_its_anchor_at_its_centre():
 def test_boxes_lie_on_the_true_shoots(pipeline, frame):
     boxes = np.array([shoot["box"] for shoot in frame.truth if shoot["visible"] > 0.35], float)
     truth = Shoots.from_boxes(boxes, np.ones(len(boxes)))
-    assert score_boxes([(truth, pipeline.detector(frame.rgb))]).f1 > 0.5
+    assert (
+        score([Comparison(truth, pipeline.detector(frame.rgb), np.zeros(len(truth), bool))]).f1
+        > 0.5
+    )
 
 
 @needs_real_data
 def test_the_shipped_model_keeps_its_accuracy_on_real_photos():
-    photos, _ = read_split(REAL_DATA / "tea-canopy", "valid")
-    assert score_detector(Detector(confidence=SCORING_CONFIDENCE), photos).ap50 > 0.45
+    valid = read_split(REAL_DATA / "tea-canopy", "valid")
+    assert score(compare_photos(Detector(confidence=SCORING_CONFIDENCE), *valid)).ap50 > 0.45
 
 
 @pytest.mark.parametrize("level", [0, 114, 255])

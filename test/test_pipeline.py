@@ -78,13 +78,20 @@ def test_two_boxes_on_one_shoot_give_one_pose(pipeline, shoots, frame):
     ("change", "reason"),
     [
         ({"max_uncertainty": 0.0005}, Withheld.UNCERTAIN),
-        ({"grades": []}, Withheld.UNWANTED_GRADE),
         ({"min_length": 0.09}, Withheld.UNWANTED_LENGTH),
+        ({"max_range": 0.05}, Withheld.OUT_OF_RANGE),
     ],
 )
 def test_settings_withhold_poses_but_keep_boxes(shoots, frame, change, reason):
     strict = Pipeline(**change)(frame.rgb, frame.depth_m, frame.camera)
     assert set(strict.withheld[shoots.has_pose]) == {reason}
+
+
+def test_only_the_wanted_grades_get_poses(shoots, frame):
+    buds = Pipeline(grades=["bud"])(frame.rgb, frame.depth_m, frame.camera)
+    others = shoots.has_pose & (np.array(shoots.grades) != "bud")
+    assert set(buds.withheld[others]) == {Withheld.UNWANTED_GRADE}
+    assert set(buds.pickable().grades) <= {"bud"}
 
 
 def test_a_refused_change_leaves_the_pipeline_working(pipeline, shoots, frame):

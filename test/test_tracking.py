@@ -59,11 +59,12 @@ def runs():
 
 
 def test_fusing_views_lowers_the_error(runs):
-    def median_error(results):
-        pairs = zip(demo_frames()[10:], results[10:], strict=True)
-        return np.median(np.hstack([f.nearest_truth(r.pickable().pick_xyz)[1] for f, r in pairs]))
-
-    assert median_error(runs[True]) < median_error(runs[False]) < 0.005
+    errors = {False: [], True: []}
+    for index, frame in enumerate(demo_frames()[10:], 10):
+        both = runs[False][index].has_pose & runs[True][index].has_pose
+        for fused, results in runs.items():
+            errors[fused] += list(frame.nearest_truth(results[index].pick_xyz[both])[1])
+    assert np.median(errors[True]) < np.median(errors[False]) < 0.005
 
 
 @pytest.mark.parametrize("fused", [False, True])

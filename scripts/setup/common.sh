@@ -31,3 +31,16 @@ quietly() {
     say "set-up failed in: $*"
     return 1
 }
+
+# Usage: find_python 3.12
+find_python() {
+    local candidate
+    for candidate in "python$1" "${PYENV_ROOT:-$HOME/.pyenv}"/"versions/$1"*"/bin/python$1"; do
+        "$candidate" -c 'import ensurepip, sys; print(sys.executable)' 2>/dev/null && return
+    done
+    say "no Python $1 with venv was found, so uv will fetch one"
+    quietly python3 -m venv "$store/uv" >&2 &&
+        quietly "$store/uv/bin/pip" install uv==0.14.0 >&2 || return
+    export UV_PYTHON_INSTALL_DIR=$store/python
+    "$store/uv/bin/uv" python install --no-bin "$1" >&2 && "$store/uv/bin/uv" python find "$1"
+}

@@ -2,18 +2,6 @@
 embedded_wheel=isaacsim-ros2==6.2.0.0
 embedded_sha256=34910c880e452528f5771e0f31673b08703e522f2d09cdb173216be7cd89844f
 
-python_312() {
-    local candidate
-    for candidate in python3.12 "${PYENV_ROOT:-$HOME/.pyenv}"/versions/3.12*/bin/python3.12; do
-        "$candidate" -c 'import ensurepip, sys; print(sys.executable)' 2>/dev/null && return
-    done
-    say "no Python 3.12 with venv was found, so uv will fetch one"
-    quietly python3 -m venv "$store/uv" >&2 &&
-        quietly "$store/uv/bin/pip" install uv==0.14.0 >&2 || return
-    export UV_PYTHON_INSTALL_DIR=$store/python
-    "$store/uv/bin/uv" python install --no-bin 3.12 >&2 && "$store/uv/bin/uv" python find 3.12
-}
-
 install_for_embedded() {
     if [[ $(uname -sm) != "Linux x86_64" ]]; then
         say "the embedded ROS 2 runs only on x86-64 Linux: install and source your own ROS 2"
@@ -21,7 +9,7 @@ install_for_embedded() {
     fi
     say "installing the Python dependencies in $venv"
     local python
-    python=$(python_312)
+    python=$(find_python 3.12)
     quietly "$python" -m venv --clear "$venv"
     quietly "$venv/bin/pip" install -r "$runtime_lock"
 }

@@ -1,5 +1,7 @@
 """Reads and writes image files."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -31,26 +33,30 @@ def check_rgb(rgb: NDArray) -> None:
     check_size(rgb.shape[1], rgb.shape[0])
 
 
-def list_photos(folder: Path) -> list[Path]:
-    """The photos in `folder`, less hidden files such as macOS's `._NAME.jpg`."""
-    return sorted(
-        path
-        for path in folder.iterdir()
-        if path.suffix.lower() in PHOTO_SUFFIXES and not path.name.startswith(".")
-    )
-
-
-def decode_image(source: Path | BinaryIO, name: object) -> Image.Image:
+@contextmanager
+def _opened(source: Path | BinaryIO, name: object) -> Iterator[Image.Image]:
     """Pillow tells the size before decoding, and refuses a cut-off file that OpenCV would pad."""
     try:
         with Image.open(source) as image:
             check_size(*image.size, name=name)
-            image.load()
-            return image
+            yield image
     except UnidentifiedImageError as error:
         raise InputError(f"{name} is not in a known image format") from error
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
         raise InputError(f"cannot read {name}: {getattr(error, 'strerror', 0) or error}") from error
+
+
+def decode_image(source: Path | BinaryIO, name: object) -> Image.Image:
+    with _opened(source, name) as image:
+        image.load()
+        return image
+
+
+def upright_size(path: Path) -> tuple[int, int]:
+    """The width and height that `open_upright` would give, without decoding a JPEG."""
+    with _opened(path, path) as image:
+        sideways = image.getexif().get(ORIENTATION_TAG) in (5, 6, 7, 8)
+        return (image.height, image.width) if sideways else image.size
 
 
 def open_upright(path: Path) -> Image.Image:
@@ -70,8 +76,13 @@ def read_photo(path: Path) -> NDArray:
     return to_rgb(open_upright(path))
 
 
-def write_image(path: Path, image: NDArray) -> None:
-    """Save RGB, or one channel, in the format that the suffix names."""
+def encode_image(image: NDArray, suffix: str, quality: int = 95) -> bytes:
+    """RGB, or one channel, in the format that the suffix names."""
     if image.ndim == 3:
         image = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
-    write_atomically(path, cv2.imencode(path.suffix, image)[1].tobytes())
+    options = [cv2.IMWRITE_JPEG_QUALITY, quality] * (suffix == ".jpg")
+    return cv2.imencode(suffix, image, options)[1].tobytes()
+
+
+def write_image(path: Path, image: NDArray) -> None:
+    write_atomically(path, encode_image(image, path.suffix))

@@ -1,24 +1,24 @@
-"""`tea-shoot detect`: shoots in photos."""
+"""`tea-shoot detect`: shoots in photos and videos."""
 
-import json
-from collections import Counter
+import contextlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 import numpy as np
-from numpy.typing import NDArray
 from tqdm import tqdm
 
 from tea_shoot_detector.camera.depth import read_depth
 from tea_shoot_detector.camera.intrinsics import Camera
-from tea_shoot_detector.camera.photos import list_photos, read_photo, write_image
+from tea_shoot_detector.camera.videos import is_video
+from tea_shoot_detector.cli.inputs import Picture, photos_in, pictures_of, refuse_overwriting
 from tea_shoot_detector.cli.options import FILE, FOLDER, given_settings, setting_options
-from tea_shoot_detector.drawing import draw_shoots
+from tea_shoot_detector.cli.writers import Writer, writers_for
 from tea_shoot_detector.errors import InputError
-from tea_shoot_detector.evaluation.labels import read_yolo_labels
+from tea_shoot_detector.evaluation.formats import yolo
+from tea_shoot_detector.evaluation.labels import label_boxes
 from tea_shoot_detector.pipeline import Pipeline
-from tea_shoot_detector.records import to_records
 from tea_shoot_detector.shoots import Shoots
 
 
@@ -34,82 +34,71 @@ from tea_shoot_detector.shoots import Shoots
     help="Take boxes from the YOLO label files here, and skip the detector.",
 )
 @click.option("--json", "json_file", type=FILE, help="Write JSON Lines here; - is standard output.")
-@click.option("--draw", type=FOLDER, help="Save annotated pictures here.")
+@click.option("--csv", "csv_file", type=FILE, help="Write each picture's counts here.")
+@click.option("--draw", type=FOLDER, help="Save annotated pictures and videos here.")
+@click.option("--yolo", type=FOLDER, help="Save the photos' boxes here, as YOLO labels.")
+@click.option("--voc", type=FOLDER, help="Save the photos' boxes here, as Pascal VOC labels.")
 @setting_options()
 def detect(
     inputs: tuple[Path, ...],
     depth: Path | None,
     camera_file: Path | None,
     boxes: Path | None,
-    json_file: Path | None,
-    draw: Path | None,
-    **settings: Any,
+    **flags: Any,
 ) -> None:
-    """Find shoots and their cut points in photos, or in folders of them."""
-    photos = _photos_in(inputs)
+    """Find shoots and their cut points in photos, videos, or folders of them."""
+    paths = photos_in(inputs, videos=True)
     if (depth is None) != (camera_file is None):
         raise click.UsageError("--depth and --camera go together")
-    if depth and len(photos) > 1:
-        raise click.UsageError(f"--depth belongs to one photo, but there are {len(photos)}")
-    drawings = _drawing_paths(photos, draw) if draw else {}
-    labels = [boxes / f"{photo.stem}.txt" for photo in photos] if boxes else []
+    if depth and len(paths) > 1:
+        raise click.UsageError(f"--depth belongs to one photo, but there are {len(paths)}")
+    if (depth or boxes or flags["yolo"] or flags["voc"]) and any(map(is_video, paths)):
+        raise click.UsageError("--depth, --boxes, --yolo and --voc are for photos, not videos")
+    labels = [boxes / f"{path.stem}.txt" for path in paths] if boxes else []
     if labels and not any(path.exists() for path in labels):
         raise InputError(f"{boxes} has no label file for any photo, such as {labels[0].name}")
-    _refuse_overwriting([*photos, *labels, depth, camera_file], [*drawings.values(), json_file])
-    pipeline = Pipeline(**given_settings(settings))
     camera = Camera.from_yaml(camera_file) if camera_file else None
+    places = {name: flags.pop(name) for name in ("json_file", "csv_file", "draw", "yolo", "voc")}
+    writers = writers_for(paths, camera, **places)
+    outputs = [path for writer in writers for path in writer.files]
+    refuse_overwriting([*paths, *labels, depth, camera_file], outputs)
+    pipeline = Pipeline(**given_settings(flags))
     depth_m = read_depth(depth, pipeline.settings.depth_scale) if depth else None
-    if json_file:
-        json_file.parent.mkdir(parents=True, exist_ok=True)
-    failures = 0
-    with click.open_file(json_file or "-", "w", encoding="utf-8", lazy=True) as out:
-        for photo in tqdm(photos, unit="photo", disable=None if json_file else True, leave=False):
-            try:
-                rgb = read_photo(photo)
-                found = _given_boxes(boxes, photo, rgb) if boxes else pipeline.detector(rgb)
-                shoots = pipeline.pick(found, rgb, depth_m, camera)
-            except InputError as error:
-                click.echo(f"Error: {error}", err=True)
-                failures += 1
-                continue
-            if json_file:
-                record = {"image": str(photo), "shoots": to_records(shoots)}
-                out.write(json.dumps(record) + "\n")
-            else:
-                poses = f", {shoots.has_pose.sum()} with a pose" if depth else ""
-                out.write(f"{photo}: {len(shoots)} shoots{poses}\n")
-            if draw:
-                write_image(drawings[photo], draw_shoots(rgb, shoots, camera))
-    if failures:
+
+    def find(picture: Picture) -> Shoots:
+        if not picture.frame:
+            pipeline.forget()
+        found = _given_boxes(boxes, picture) if boxes else pipeline.detector(picture.rgb)
+        return pipeline.pick(found, picture.rgb, depth_m, camera, stamp=picture.seconds)
+
+    if _work_through(paths, find, writers):
         raise click.exceptions.Exit(1)
 
 
-def _photos_in(inputs: tuple[Path, ...]) -> list[Path]:
-    photos = []
-    for path in inputs:
-        found = list_photos(path) if path.is_dir() else [path]
-        if not found:
-            raise InputError(f"the folder {path} holds no photos")
-        photos += found
-    return list(dict.fromkeys(photos))
+def _work_through(
+    paths: list[Path], find: Callable[[Picture], Shoots], writers: list[Writer]
+) -> int:
+    """Returns how many files failed."""
+    failures = 0
+    with contextlib.ExitStack() as stack:
+        for writer in writers:
+            stack.callback(writer.close)
+        progress = stack.enter_context(tqdm(unit="picture", disable=None, leave=False, delay=1))
+        progress.total = None if any(map(is_video, paths)) else len(paths)
+        for pictures in pictures_of(paths):
+            try:
+                for picture in pictures:
+                    shoots = find(picture)
+                    for writer in writers:
+                        writer.add(picture, shoots)
+                    progress.update()
+            except InputError as error:
+                click.echo(f"Error: {error}", err=True)
+                failures += 1
+    return failures
 
 
-def _drawing_paths(photos: list[Path], folder: Path) -> dict[Path, Path]:
-    """Photos that share a name, as from two cameras' folders, get numbered drawings."""
-    uses = Counter(photo.stem for photo in photos)
-    return {
-        photo: folder / (f"{photo.stem}.jpg" if uses[photo.stem] == 1 else f"{photo.stem}.{i}.jpg")
-        for i, photo in enumerate(photos, 1)
-    }
-
-
-def _refuse_overwriting(inputs: list[Path | None], outputs: list[Path | None]) -> None:
-    kept = {path.resolve() for path in inputs if path}
-    for path in filter(None, outputs):
-        if path.resolve() in kept:
-            raise InputError(f"writing {path} would overwrite an input: choose another place")
-
-
-def _given_boxes(folder: Path, photo: Path, rgb: NDArray) -> Shoots:
-    boxes = read_yolo_labels(folder / f"{photo.stem}.txt").boxes((rgb.shape[1], rgb.shape[0]))
+def _given_boxes(folder: Path, picture: Picture) -> Shoots:
+    labels = yolo.read_labels(folder / f"{picture.path.stem}.txt")
+    boxes = label_boxes(labels, picture.rgb.shape[1::-1])
     return Shoots.from_boxes(boxes, np.ones(len(boxes)))

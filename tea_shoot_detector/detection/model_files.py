@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
+import safetensors
+
 from tea_shoot_detector.errors import ModelError
 from tea_shoot_detector.picking.crops import CROP_SIZE
 from tea_shoot_detector.resources import shipped_directory
@@ -25,11 +27,20 @@ _CHECKSUM_BYTES = len(_CHECKSUM_PREFIX) + 64
 AnyInfo = TypeVar("AnyInfo", bound="ModelInfo")
 
 
+def check_format_version(version: int, path: Path) -> None:
+    if version > FORMAT_VERSION:
+        raise ModelError(
+            f"{path} has format version {version}, but this release reads up to "
+            f"{FORMAT_VERSION}: upgrade tea_shoot_detector"
+        )
+
+
 @dataclass(frozen=True)
 class ModelInfo:
     """All that is needed, beside the weights, to rebuild and run a model."""
 
     kind: ClassVar[str] = "model"
+    parameters: int = dataclasses.field(default=0, kw_only=True)
 
     def to_json(self) -> str:
         values = dataclasses.asdict(self)
@@ -39,12 +50,7 @@ class ModelInfo:
     def from_json(cls: type[AnyInfo], text: str | None, path: Path) -> AnyInfo:
         try:
             values = json.loads(text or "")
-            version = values.pop("format_version")
-            if version > FORMAT_VERSION:
-                raise ModelError(
-                    f"model {path} has format version {version}, but this release reads up to "
-                    f"{FORMAT_VERSION}: upgrade tea_shoot_detector"
-                )
+            check_format_version(values.pop("format_version"), path)
             info = {"detector": DetectorInfo, "picker": PickerInfo}[values.pop("kind")](**values)
         except (ValueError, KeyError, TypeError) as error:
             raise ModelError(f"{path} is not a model made by tea-train") from error
@@ -61,6 +67,7 @@ class DetectorInfo(ModelInfo):
     anchors_wh: list[list[list[float]]]
     input_size: int = 640
     confidence: float = 0.25
+    gflops: float = 0.0  # for a square of input_size
 
 
 @dataclass(frozen=True)
@@ -87,6 +94,19 @@ def find_model(model: str | Path, suffix: str) -> Path:
     if path.stat().st_size > MAX_MODEL_BYTES:
         raise ModelError(f"model {path} is larger than the limit of 1 GiB")
     return path
+
+
+def read_info(path: Path) -> ModelInfo:
+    """Needs no torch."""
+    if path.suffix != ".safetensors":
+        from tea_shoot_detector.detection.onnx_model import OnnxModel
+
+        return ModelInfo.from_json(OnnxModel(path).description, path)
+    try:
+        with safetensors.safe_open(path, "np") as file:
+            return ModelInfo.from_json((file.metadata() or {}).get(METADATA_KEY), path)
+    except safetensors.SafetensorError as error:
+        raise ModelError(f"model {path} is damaged or not a safetensors file: {error}") from error
 
 
 def with_checksum(onnx: bytes) -> bytes:

@@ -1,105 +1,70 @@
-"""Labelled photos, and the YOLO formats that they come in."""
+"""Labelled photos, whatever format they came in."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from tea_shoot_detector.camera.photos import list_photos
-from tea_shoot_detector.errors import InputError
-from tea_shoot_detector.files import read_text, read_yaml
+from tea_shoot_detector.camera.photos import upright_size
 
-# Exports often put a corner slightly past the edge; far past it means pixels, not shares.
+# Exports often put a corner slightly past the edge; far past it means other units.
 EDGE_TOLERANCE = 0.1
-SPLIT_KEYS = {"train": "train", "valid": "val", "val": "val", "test": "test"}
+KEYPOINTS = ("cut", "tip", "node")
+
+
+def no_keypoints() -> NDArray:
+    return np.full((len(KEYPOINTS), 2), np.nan)
 
 
 @dataclass(frozen=True)
-class Labels:
-    """One photo's shoots. Coordinates are shares of the upright photo's width and height."""
+class Label:
+    """One shoot. Coordinates are shares of the upright photo's width and height."""
 
-    class_ids: NDArray  # (N,)
-    outlines: list[NDArray]  # (K, 2) polygons; two corners where only the box is known
-
-    def boxes(self, size_wh: tuple[int, int]) -> NDArray:
-        """(N, 4) in pixels."""
-        corners = [[*outline.min(axis=0), *outline.max(axis=0)] for outline in self.outlines]
-        return np.reshape(corners, (-1, 4)) * (size_wh * 2)
+    class_id: int
+    outline: NDArray  # (K, 2); two corners where only the box is known
+    difficult: bool = False  # scoring neither demands nor punishes it
+    keypoints: NDArray = field(default_factory=no_keypoints)  # KEYPOINTS, or NaN
 
 
 @dataclass(frozen=True)
 class LabelledPhoto:
     path: Path
-    labels: Labels
+    labels: Sequence[Label]
 
 
-def read_yolo_labels(path: Path) -> Labels:
-    """Boxes or polygons. As in YOLO, a photo without a label file has no shoots."""
-    class_ids, outlines = [], []
-    lines = read_text(path).splitlines() if path.exists() else []
-    for number, line in enumerate(lines, 1):
-        if line.strip():
-            try:
-                class_id, outline = _parse_line(line)
-            except ValueError as error:
-                raise InputError(f"{path}, line {number}: {error}") from error
-            class_ids.append(class_id)
-            outlines.append(outline)
-    return Labels(np.array(class_ids, int), outlines)
+def label_boxes(labels: Iterable[Label], size_wh: tuple[int, int]) -> NDArray:
+    """(N, 4) in pixels."""
+    corners = [[*label.outline.min(axis=0), *label.outline.max(axis=0)] for label in labels]
+    return np.reshape(corners, (-1, 4)) * (size_wh * 2)
 
 
-def _parse_line(line: str) -> tuple[int, NDArray]:
-    class_id, *values = (float(word) for word in line.split())
-    if not class_id.is_integer() or not 0 <= class_id < 10000:
-        raise ValueError(f"the class must be a whole number from 0 to 9999, not {class_id:g}")
-    if len(values) in (4, 5):  # a fifth value is a detector's score
-        centre, size = np.array(values[:2]), np.array(values[2:4])
-        outline = np.array([centre - size / 2, centre + size / 2])
-    elif len(values) >= 6 and len(values) % 2 == 0:
-        outline = np.reshape(values, (-1, 2))
-        size = np.ptp(outline, axis=0)
-    else:
-        raise ValueError(f"expected a class and a box or polygon, found {len(values) + 1} values")
+def checked_outline(points: ArrayLike, size_wh: Sequence[float] = (1, 1)) -> NDArray:
+    """Two corners or a polygon, as shares of `size_wh`. Raises ValueError."""
+    outline = np.reshape(np.asarray(points, float), (-1, 2)) / size_wh
     if not np.all(np.abs(outline - 0.5) <= 0.5 + EDGE_TOLERANCE):
-        raise ValueError("coordinates must be shares of the image's size, from 0 to 1")
-    if size.min() <= 0:
+        raise ValueError(f"coordinates must lie within 0 to {size_wh[0]:g} and 0 to {size_wh[1]:g}")
+    outline = outline.clip(0, 1)
+    if len(outline) < 2 or np.ptp(outline, axis=0).min() <= 0:
         raise ValueError("the box has no area")
-    return int(class_id), outline.clip(0, 1)
+    return np.sort(outline, axis=0) if len(outline) == 2 else outline
 
 
-def read_split(data: Path, split: str) -> tuple[list[LabelledPhoto], list[str]]:
-    """A split of a YOLO data set, given as its folder or data.yaml, and the class names."""
-    description = data / "data.yaml" if data.is_dir() else data
-    content = read_yaml(description)
-    names = content.get("names")
-    classes = [str(name) for name in (names.values() if isinstance(names, dict) else names or [])]
-    entry = content.get(SPLIT_KEYS.get(split, split))
-    if not classes or not isinstance(entry, str):
-        raise InputError(f"{description} must list `names` and a folder for the split '{split}'")
-    # Roboflow writes `../train/images` for a folder that lies beside data.yaml.
-    relative = entry.replace("\\", "/").removeprefix("../")
-    folder = description.parent / str(content.get("path") or "") / relative
-    paths = list_photos(folder) if folder.is_dir() else []
-    if not paths:
-        raise InputError(f"{description} puts '{split}' in {folder}, which holds no photos")
-    label_folder = _label_folder(folder)
-    photos = []
-    for path in paths:
-        label_file = label_folder / f"{path.stem}.txt"
-        labels = read_yolo_labels(label_file)
-        if labels.class_ids.max(initial=0) >= len(classes):
-            raise InputError(
-                f"{label_file} uses class {labels.class_ids.max()}, "
-                f"but {description} names only {len(classes)}"
-            )
-        photos.append(LabelledPhoto(path, labels))
-    return photos, classes
+def labelled_size(photo: Path, width: float, height: float) -> tuple[float, float]:
+    """The size that pixel labels count in, given what their file says. Raises ValueError.
 
-
-def _label_folder(images: Path) -> Path:
-    """`SPLIT/labels` for `SPLIT/images`, and `labels/SPLIT` for `images/SPLIT`."""
-    for folder in (images.parent / "labels", images.parent.parent / "labels" / images.name):
-        if folder.is_dir():
-            return folder
-    raise InputError(f"there is no `labels` folder for {images}")
+    Labels belong to the photo as viewers show it, turned by its EXIF tag. It may since have been
+    scaled.
+    """
+    shown = upright_size(photo)
+    if width <= 0 or height <= 0:
+        return shown
+    if abs(width / height * shown[1] / shown[0] - 1) > 0.01:
+        sideways = abs(width / height * shown[0] / shown[1] - 1) <= 0.01
+        raise ValueError(
+            f"the labels are for {width:g}x{height:g} pixels, but {photo.name} is shown at "
+            f"{shown[0]}x{shown[1]}"
+            + ("; the labelling tool and its EXIF rotation disagree" if sideways else "")
+        )
+    return width, height

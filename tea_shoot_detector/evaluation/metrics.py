@@ -1,7 +1,8 @@
 """Detection accuracy, by COCO's rules."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from faster_coco_eval import COCO, COCOeval_faster
@@ -11,18 +12,21 @@ from tea_shoot_detector.camera.photos import read_photo
 from tea_shoot_detector.detection.boxes import to_xywh
 from tea_shoot_detector.detection.detector import Detector
 from tea_shoot_detector.errors import InputError
-from tea_shoot_detector.evaluation.labels import LabelledPhoto
+from tea_shoot_detector.evaluation.labels import Label, LabelledPhoto, label_boxes
+from tea_shoot_detector.evaluation.matching import EXCUSED, Comparison
 from tea_shoot_detector.shoots import Shoots
 
 # AP needs the whole curve, so scoring looks far below any useful confidence.
 SCORING_CONFIDENCE = 0.005
 # COCO's 100 is too few for a canopy.
 MAX_SCORED_SHOOTS = 300
+# A missed shoot must be plucked by hand, so recall outweighs precision 3:2, as in YOLOv5-tea.
+RECALL_WEIGHT = 0.6
 
 
 @dataclass(frozen=True)
 class Accuracy:
-    """Shares from 0 to 1. Precision, recall and F1 are at `confidence`, where F1 is best."""
+    """Shares from 0 to 1. Precision, recall and F1 are at `confidence`, over all classes."""
 
     ap50: float
     ap50_95: float
@@ -32,52 +36,98 @@ class Accuracy:
     confidence: float
 
 
-def score_detector(detector: Detector, photos: Iterable[LabelledPhoto]) -> Accuracy:
-    """A detector with one class is scored on all labels, merged."""
-    pairs = []
+class Curve(NamedTuple):
+    """What keeping the boxes down to each score gives."""
+
+    scores: NDArray
+    precisions: NDArray
+    recalls: NDArray
+
+    def best_confidence(self) -> float:
+        weighted = RECALL_WEIGHT * self.precisions + (1 - RECALL_WEIGHT) * self.recalls
+        merits = self.precisions * self.recalls / np.maximum(weighted, 1e-9)
+        return float(self.scores[merits.argmax()]) if len(merits) else SCORING_CONFIDENCE
+
+
+def compare(
+    labels: Sequence[Label], classes: Sequence[str], found: Shoots, size_wh: tuple[int, int]
+) -> Comparison:
+    """Classes are matched by name. A detector with one class is scored on all labels, merged."""
+    names = [classes[label.class_id] for label in labels]
+    if len(found.classes) > 1 and (unknown := set(names) - set(found.classes)):
+        raise InputError(
+            f"the labels have the class '{min(unknown)}', "
+            f"but the model knows only {', '.join(found.classes)}"
+        )
+    class_ids = [found.classes.index(name) if len(found.classes) > 1 else 0 for name in names]
+    boxes = label_boxes(labels, size_wh)
+    truth = Shoots.from_boxes(
+        boxes, np.ones(len(boxes)), found.classes, class_ids=np.array(class_ids, int)
+    )
+    return Comparison(truth, found, np.array([label.difficult for label in labels], bool))
+
+
+def compare_photos(
+    detector: Detector, photos: Iterable[LabelledPhoto], classes: Sequence[str]
+) -> list[Comparison]:
+    comparisons = []
     for photo in photos:
         rgb = read_photo(photo.path)
-        boxes = photo.labels.boxes((rgb.shape[1], rgb.shape[0]))
-        class_ids = photo.labels.class_ids * (len(detector.info.classes) > 1)
-        truth = Shoots.from_boxes(boxes, np.ones(len(boxes)), class_ids=class_ids)
-        pairs.append((truth, detector(rgb)))
-    return score_boxes(pairs)
+        comparisons.append(compare(photo.labels, classes, detector(rgb), rgb.shape[1::-1]))
+    return comparisons
 
 
-def score_boxes(pairs: list[tuple[Shoots, Shoots]]) -> Accuracy:
-    """`pairs` holds each image's true and found shoots."""
-    truths, finds = ([pair[side] for pair in pairs] for side in (0, 1))
-    if not any(map(len, truths)):
+def precision_recall_curve(comparisons: list[Comparison]) -> Curve:
+    demanded = sum(np.count_nonzero(~comparison.difficult) for comparison in comparisons)
+    if not demanded:
         raise InputError("there are no labelled shoots to score against")
-    if not any(map(len, finds)):
-        return Accuracy(0.0, 0.0, 0.0, 0.0, 0.0, SCORING_CONFIDENCE)
-    evaluation = COCOeval_faster(_as_coco(truths), _as_coco(finds), "bbox")
+    scores = np.concatenate([comparison.found.scores for comparison in comparisons])
+    matches = np.concatenate([comparison.matches() for comparison in comparisons])
+    order = np.argsort(-scores, kind="stable")
+    order = order[matches[order] != EXCUSED]
+    hits = np.cumsum(matches[order] >= 0)
+    return Curve(scores[order], hits / np.arange(1, len(hits) + 1), hits / demanded)
+
+
+def score(comparisons: list[Comparison], confidence: float | None = None) -> Accuracy:
+    """At `confidence`, or else at the best one."""
+    curve = precision_recall_curve(comparisons)
+    confidence = confidence or curve.best_confidence()
+    kept = np.count_nonzero(curve.scores >= confidence)
+    precision, recall = (float(x[kept - 1]) if kept else 0.0 for x in curve[1:])
+    f1 = 2 * precision * recall / max(precision + recall, 1e-9)
+    return Accuracy(*_average_precisions(comparisons), precision, recall, f1, confidence)
+
+
+def _average_precisions(comparisons: list[Comparison]) -> tuple[float, float]:
+    if not any(len(comparison.found) for comparison in comparisons):
+        return 0.0, 0.0
+    truths = _as_coco([(c.truth, c.difficult) for c in comparisons])
+    finds = _as_coco([(c.found, np.zeros(len(c.found))) for c in comparisons])
+    evaluation = COCOeval_faster(truths, finds, "bbox")
     evaluation.params.maxDets = [MAX_SCORED_SHOOTS]
     evaluation.evaluate()
     evaluation.accumulate()
-    # Both are (IoU, recall, class), for shoots of all sizes.
-    precisions, scores = (evaluation.eval[key][..., 0, 0] for key in ("precision", "scores"))
-    curve: NDArray = precisions[0].mean(axis=1)
-    recalls = evaluation.params.recThrs
-    f1 = 2 * curve * recalls / np.maximum(curve + recalls, 1e-9)
-    best = f1.argmax()
-    figures = (curve[best], recalls[best], f1[best], scores[0, best].mean())
-    return Accuracy(float(curve.mean()), float(precisions.mean()), *map(float, figures))
+    # (IoU, recall, class), for shoots of all sizes; -1 for a class without shoots.
+    precisions = evaluation.eval["precision"][..., 0, 0]
+    precisions = precisions[..., precisions[0, 0] >= 0]
+    return float(precisions[0].mean()), float(precisions.mean())
 
 
-def _as_coco(images: list[Shoots]) -> COCO:
+def _as_coco(images: list[tuple[Shoots, NDArray]]) -> COCO:
     annotations = [
-        {"image_id": image, "category_id": kind, "bbox": box, "score": score}
-        for image, shoots in enumerate(images)
-        for kind, box, score in zip(
+        {"image_id": image, "category_id": kind, "bbox": box, "score": score, "iscrowd": int(crowd)}
+        for image, (shoots, difficult) in enumerate(images)
+        for kind, box, score, crowd in zip(
             shoots.class_ids.tolist(),
             to_xywh(shoots.boxes).tolist(),
             shoots.scores.tolist(),
+            difficult,
             strict=True,
         )
     ]
     for number, item in enumerate(annotations, 1):
-        item.update(id=number, iscrowd=0, area=item["bbox"][2] * item["bbox"][3])
+        item.update(id=number, area=item["bbox"][2] * item["bbox"][3])
     return COCO(
         {
             "images": [{"id": image} for image in range(len(images))],

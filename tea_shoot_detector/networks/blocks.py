@@ -40,18 +40,24 @@ def bottleneck(width: int) -> nn.Module:
     return nn.Sequential(ConvBlock(width, width), ConvBlock(width, width, 3))
 
 
+class Parts(nn.ModuleList):
+    """One layer whose outputs come as several maps. Unlike a split, they survive pruning."""
+
+    def forward(self, x: Tensor) -> list[Tensor]:
+        return [part(x) for part in self]
+
+
 class C3(nn.Module):
     """Half the channels pass through repeated units, and half go round them."""
 
     def __init__(
-        self, inputs: int, outputs: int, repeats: int, residual: bool, unit: UnitFactory
+        self, inputs: int, width: int, repeats: int, residual: bool, unit: UnitFactory
     ) -> None:
         super().__init__()
-        width = outputs // 2
         self.entry = ConvBlock(inputs, width)
         self.bypass = ConvBlock(inputs, width)
         self.units = nn.ModuleList(unit(width) for _ in range(repeats))
-        self.merge = ConvBlock(2 * width, outputs)
+        self.merge: nn.Module = ConvBlock(2 * width, 2 * width)
         self.residual = residual
 
     def forward(self, x: Tensor) -> Tensor:

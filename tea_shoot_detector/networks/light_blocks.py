@@ -3,24 +3,27 @@
 import torch
 from torch import Tensor, nn
 
-from tea_shoot_detector.networks.blocks import ConvBlock
+from tea_shoot_detector.networks.blocks import ConvBlock, Parts
 
 
 class ParallelDownsample(nn.Module):
-    """PFD. Both branches see all channels when they double (PFD_1), else half each (PFD_2)."""
+    """PFD. Both branches see one map (PFD_1), or each sees one of two halves (PFD_2)."""
 
-    def __init__(self, inputs: int, outputs: int) -> None:
+    def __init__(self, outputs: int) -> None:
         super().__init__()
-        self.halves = inputs == outputs
         width = outputs // 2
         self.pooled = nn.Sequential(nn.MaxPool2d(2), ConvBlock(width, width))
         self.strided = nn.Sequential(
             ConvBlock(width, width, 3, stride=2, groups=width), ConvBlock(width, width)
         )
 
-    def forward(self, x: Tensor) -> Tensor:
-        first, second = x.chunk(2, 1) if self.halves else (x, x)
+    def forward(self, x: Tensor | list[Tensor]) -> Tensor:
+        first, second = x if isinstance(x, list) else (x, x)
         return torch.cat([self.pooled(first), self.strided(second)], 1)
+
+
+def _quarter_and_rest(width: int) -> tuple[int, int]:
+    return width // 4, width - width // 4
 
 
 class FasterUnit(nn.Module):
@@ -30,12 +33,31 @@ class FasterUnit(nn.Module):
         super().__init__()
         self.partial = nn.Conv2d(width // 4, width // 4, 3, padding=1, bias=False)
         self.expand = ConvBlock(width, 2 * width)
-        self.project = nn.Conv2d(2 * width, width, 1, bias=False)
+        self.project = Parts(
+            nn.Conv2d(2 * width, part, 1, bias=False) for part in _quarter_and_rest(width)
+        )
+
+    def forward(self, quarter: Tensor, rest: Tensor) -> list[Tensor]:
+        return self.project(self.expand(torch.cat([self.partial(quarter), rest], 1)))
+
+
+class FC3(nn.Module):
+    """C3 with FasterNet's units, whose two sets of channels stay apart."""
+
+    def __init__(self, inputs: int, width: int, repeats: int, residual: bool) -> None:
+        super().__init__()
+        self.entry = Parts(ConvBlock(inputs, part) for part in _quarter_and_rest(width))
+        self.bypass = ConvBlock(inputs, width)
+        self.units = nn.ModuleList(FasterUnit(width) for _ in range(repeats))
+        self.merge: nn.Module = ConvBlock(2 * width, 2 * width)
+        self.residual = residual
 
     def forward(self, x: Tensor) -> Tensor:
-        quarter = self.partial.in_channels
-        x = torch.cat([self.partial(x[:, :quarter]), x[:, quarter:]], 1)
-        return self.project(self.expand(x))
+        parts = self.entry(x)
+        for unit in self.units:
+            fresh = unit(*parts)
+            parts = list(map(torch.add, fresh, parts)) if self.residual else fresh
+        return self.merge(torch.cat([*parts, self.bypass(x)], 1))
 
 
 class GhostConv(nn.Module):

@@ -1,10 +1,12 @@
 """Saves and loads networks as half-precision safetensors."""
 
+import dataclasses
 from pathlib import Path
 
 import safetensors
 import safetensors.torch
-from torch import nn
+import torch
+from torch import Tensor, nn
 
 from tea_shoot_detector import schema
 from tea_shoot_detector.detection.model_files import (
@@ -15,6 +17,7 @@ from tea_shoot_detector.detection.model_files import (
 )
 from tea_shoot_detector.errors import ModelError
 from tea_shoot_detector.files import write_atomically
+from tea_shoot_detector.networks.costs import gflops, output_areas, parameter_count
 from tea_shoot_detector.networks.picker import PickerNetwork
 from tea_shoot_detector.networks.yolov5 import Architecture, YoloV5
 
@@ -26,6 +29,9 @@ def build_network(info: ModelInfo) -> nn.Module:
 
 
 def save_network(path: Path, network: nn.Module, info: ModelInfo) -> None:
+    info = dataclasses.replace(info, parameters=parameter_count(network))
+    if isinstance(info, DetectorInfo):
+        info = dataclasses.replace(info, gflops=gflops(output_areas(network, info.input_size)))
     # Variances can exceed half precision's range, and are few.
     tensors = {
         name: (value.half() if value.ndim > 1 else value).contiguous()
@@ -34,12 +40,31 @@ def save_network(path: Path, network: nn.Module, info: ModelInfo) -> None:
     write_atomically(path, safetensors.torch.save(tensors, {METADATA_KEY: info.to_json()}))
 
 
+def _take_widths(network: nn.Module, tensors: dict[str, Tensor]) -> None:
+    """Pruning leaves each layer its own width, which the shapes of its weights record."""
+    for prefix, layer in network.named_modules():
+        weight = tensors.get(f"{prefix}.weight")
+        if weight is None or weight.shape == layer.weight.shape:
+            continue
+        if isinstance(layer, nn.Conv2d):
+            if layer.groups > 1:
+                layer.groups = layer.groups * len(weight) // layer.out_channels
+            layer.out_channels, layer.in_channels = len(weight), weight.shape[1] * layer.groups
+        elif isinstance(layer, nn.BatchNorm2d):
+            layer.num_features = len(weight)
+        for name, value in layer.state_dict(keep_vars=True).items():
+            shape = tensors.get(f"{prefix}.{name}", value).shape
+            value.data = torch.empty(shape, dtype=value.dtype)
+
+
 def load_network(path: Path, kind: type[AnyInfo]) -> tuple[nn.Module, AnyInfo]:
     try:
         with safetensors.safe_open(path, "pt") as file:
             info = kind.from_json((file.metadata() or {}).get(METADATA_KEY), path)
         network = build_network(info)
-        network.load_state_dict(safetensors.torch.load_file(path))
+        tensors = safetensors.torch.load_file(path)
+        _take_widths(network, tensors)
+        network.load_state_dict(tensors)
     except (safetensors.SafetensorError, RuntimeError) as error:
         cause = str(error).splitlines()[0]
         raise ModelError(f"model {path} is damaged or not a safetensors file: {cause}") from error

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -19,7 +20,6 @@ DEPTH_AND_WIDTH = {
 }
 UNITS: dict[str, blocks.UnitFactory] = {
     "c3": blocks.bottleneck,
-    "fc3": light_blocks.FasterUnit,
     "gc3": light_blocks.ghost_unit,
     "dsc3": light_blocks.separable_unit,
 }
@@ -40,13 +40,16 @@ class Architecture:
     sim_sppf: bool = False
     bifpn: bool = False
     odconv: Literal["none", "neck", "all"] = "none"
+    activation: Literal["silu", "relu"] = "silu"
 
     def channels(self, nominal: int) -> int:
         return math.ceil(nominal * DEPTH_AND_WIDTH[self.size][1] / 8) * 8
 
     def stage(self, inputs: int, outputs: int, repeats: int, residual: bool) -> nn.Module:
         repeats = max(round(repeats * DEPTH_AND_WIDTH[self.size][0]), 1)
-        return blocks.C3(inputs, outputs, repeats, residual, UNITS[self.unit])
+        if self.unit == "fc3":
+            return light_blocks.FC3(inputs, outputs // 2, repeats, residual)
+        return blocks.C3(inputs, outputs // 2, repeats, residual, UNITS[self.unit])
 
     def lateral(self, inputs: int, outputs: int) -> nn.Module:
         return (blocks.ConvBlock if self.odconv == "none" else ODConv)(inputs, outputs)
@@ -55,7 +58,7 @@ class Architecture:
         if self.odconv == "all" or (self.odconv == "neck" and in_neck):
             return ODConv(inputs, outputs, 3, stride=2)
         if self.pfd:
-            return light_blocks.ParallelDownsample(inputs, outputs)
+            return light_blocks.ParallelDownsample(outputs)
         return blocks.ConvBlock(inputs, outputs, 3, stride=2)
 
 
@@ -87,6 +90,10 @@ class Junction(nn.Module):
         self.join = blocks.WeightedFusion(each, count) if design.bifpn else blocks.Concat()
         self.stage = design.stage(each if design.bifpn else each * count, outputs, 3, False)
 
+    def give_halves(self, outputs: int) -> None:
+        """For a PFD_2 that follows."""
+        self.stage.merge = blocks.Parts(blocks.ConvBlock(outputs, outputs // 2) for _ in range(2))
+
     def forward(self, *maps: Tensor) -> Tensor:
         return self.stage(self.join(list(maps)))
 
@@ -105,6 +112,10 @@ class Neck(nn.Module):
         self.middle_output = Junction(design, rising, middle, count)
         self.middle_downsample = design.downsample(middle, middle, in_neck=True)
         self.coarse_output = Junction(design, middle, coarse)
+        if design.pfd and design.odconv == "none":
+            self.middle_output.give_halves(middle)
+            if rising == fine:
+                self.fine_output.give_halves(fine)
 
     def forward(self, fine: Tensor, middle: Tensor, coarse: Tensor) -> list[Tensor]:
         coarse = self.coarse_lateral(coarse)
@@ -113,7 +124,8 @@ class Neck(nn.Module):
         fine = self.fine_output(functional.interpolate(lateral, scale_factor=2.0), fine)
         skips = (top_down, middle) if self.bifpn else (lateral,)
         middle = self.middle_output(self.fine_downsample(fine), *skips)
-        return [fine, middle, self.coarse_output(self.middle_downsample(middle), coarse)]
+        maps = [fine, middle, self.coarse_output(self.middle_downsample(middle), coarse)]
+        return [torch.cat(x, 1) if isinstance(x, list) else x for x in maps]
 
 
 class YoloV5(nn.Module):
@@ -126,10 +138,24 @@ class YoloV5(nn.Module):
         self.heads = nn.ModuleList(
             _head(design.channels(nominal), class_count) for nominal in (256, 512, 1024)
         )
+        if design.activation == "relu":
+            for module in self.modules():
+                if hasattr(module, "activation"):
+                    module.activation = nn.ReLU()
+
+    def features(self, images: Tensor) -> list[Tensor]:
+        """The backbone's maps at the three strides, then the neck's."""
+        maps = self.backbone(images)
+        return [*maps, *self.neck(*maps)]
+
+    def answer(self, features: list[Tensor]) -> list[Tensor]:
+        return [head(x) for head, x in zip(self.heads, features[3:], strict=True)]
 
     def forward(self, images: Tensor) -> list[Tensor]:
-        maps = self.neck(*self.backbone(images))
-        return [head(features) for head, features in zip(self.heads, maps, strict=True)]
+        return self.answer(self.features(images))
+
+    def reset_heads(self, class_count: int) -> None:
+        self.heads = nn.ModuleList(_head(head.in_channels, class_count) for head in self.heads)  # type: ignore[arg-type]
 
 
 def _head(inputs: int, class_count: int) -> nn.Conv2d:

@@ -1,7 +1,5 @@
 """Finds each boxed shoot's cut point and grade, and with depth its pose."""
 
-import dataclasses
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -56,12 +54,11 @@ class Picker:
         return shoots.withholding(Withheld.NOT_A_SHOOT, reading.shoot_chances < MIN_SHOOT_CHANCE)
 
     def _read(self, *inputs: NDArray) -> Reading:
-        count, wanted = len(inputs[0]), len(dataclasses.fields(Reading))
-        batches = []
+        count, batches = len(inputs[0]), []
         for start in range(0, count, BATCH):
             rows = np.minimum(np.arange(start, start + BATCH), count - 1)
             outputs = self._model(*(array[rows] for array in inputs))
-            batches.append([output.copy() for output in outputs[:wanted]])
+            batches.append([output.copy() for output in outputs])
         return Reading(*(np.concatenate(parts)[:count] for parts in zip(*batches, strict=True)))
 
 

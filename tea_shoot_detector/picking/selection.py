@@ -33,6 +33,9 @@ def withhold_unwanted(shoots: Shoots, settings: Settings) -> Shoots:
     is_certain = shoots.uncertainties <= settings.max_uncertainty
     is_wanted = np.array([grade in settings.grades for grade in GRADES])[shoots.grade_ids]
     fits = (shoots.lengths >= settings.min_length) & (shoots.lengths <= settings.max_length)
+    ranges = np.linalg.norm(shoots.pick_xyz, axis=1)
+    is_out = (ranges < settings.min_range) | (ranges > settings.max_range)
+    shoots = shoots.withholding(Withheld.OUT_OF_RANGE, is_out)
     shoots = shoots.withholding(Withheld.UNCERTAIN, ~is_certain)
     shoots = shoots.withholding(Withheld.UNWANTED_GRADE, ~is_wanted)
     return shoots.withholding(Withheld.UNWANTED_LENGTH, ~fits)

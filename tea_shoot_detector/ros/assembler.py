@@ -1,20 +1,14 @@
-"""Pairs colour with depth, and turns the messages into a frame."""
+"""Pairs colour with depth, and keeps the calibrations and transforms that go with them."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import message_filters
-from numpy.typing import NDArray
 from sensor_msgs.msg import CameraInfo
 
-from tea_shoot_detector.camera.depth import check_aligned
-from tea_shoot_detector.camera.encodings import decode_depth
-from tea_shoot_detector.camera.intrinsics import Camera
-from tea_shoot_detector.camera.registration import register_depth
-from tea_shoot_detector.errors import InputError
-from tea_shoot_detector.ros.camera_info import camera_from_info
-from tea_shoot_detector.ros.node_settings import NodeSettings, names_rectified
+from tea_shoot_detector.ros.node_settings import NodeSettings
 from tea_shoot_detector.ros.transforms import Transforms
 
 FASTEST_CAMERA = 90  # Hz; with depth_wait it sizes the queues
@@ -32,11 +26,13 @@ class Frame:
     color: Any
     depth: Any | None
     no_depth_because: str
-    timeline: int  # changes when time jumps back
+    transforms: Transforms  # another object after each jump back in time
+    arrival: float
+    is_overtaken: bool = False  # a later image found its depth first
 
 
 class FrameAssembler:
-    """Hands over each colour image at most once and in order, with its depth if that comes.
+    """Hands over each colour image once and in order, with its depth if that comes.
 
     Stamps decide the pairs. `now`, in seconds on any steady clock, only bounds the waiting.
     """
@@ -46,12 +42,12 @@ class FrameAssembler:
         self.transforms = Transforms()
         self.infos: dict[str, CameraInfo] = {}
         self._queue_size = int(settings.depth_wait * FASTEST_CAMERA) + 2
-        self._timeline = 0
+        self.depth_offset = math.nan  # seconds from the last colour stamp to the nearest depth's
         self._depth_is_silent = False
         self._start_timeline()
 
     def _start_timeline(self) -> None:
-        self._timeline += 1
+        self.transforms = self.transforms.without_motion()
         self._color, self._depth = message_filters.SimpleFilter(), message_filters.SimpleFilter()
         slop = self.settings.max_stamp_offset
         self._pairing = message_filters.ApproximateTimeSynchronizer(
@@ -66,9 +62,8 @@ class FrameAssembler:
     def add_color(self, message: Any, now: float) -> None:
         if not stamp_ns(message):
             # To tf2, a zero stamp means "the latest".
-            self._hand_over(
-                Frame(message, None, f"{self.topics.color_topic} has zero stamps", self._timeline)
-            )
+            reason = f"{self.topics.color_topic} has zero stamps"
+            self._hand_over(Frame(message, None, reason, self.transforms, now))
             return
         self._note_stamp("color", message)
         self._waiting.append((now, message))
@@ -82,8 +77,9 @@ class FrameAssembler:
 
     def _note_stamp(self, stream: str, message: Any) -> None:
         if 0 < stamp_ns(message) < self._newest[stream] - JUMP_BACK_NS:
+            self.expire(math.inf)
+            self._depth_is_silent = False
             self._start_timeline()
-            self.transforms.forget_motion()
         self._newest[stream] = stamp_ns(message)
 
     def expire(self, now: float) -> None:
@@ -100,55 +96,31 @@ class FrameAssembler:
 
     def _emit(self, color: Any, depth: Any | None) -> None:
         stamp = stamp_ns(color)
-        is_waiting = any(entry[1] is color for entry in self._waiting)
+        due = [entry for entry in self._waiting if stamp_ns(entry[1]) <= stamp]
         self._waiting = [entry for entry in self._waiting if stamp_ns(entry[1]) > stamp]
-        if is_waiting and stamp >= self._emitted_ns:
-            self._emitted_ns = stamp
-            reason = self._why_unpaired(stamp) if depth is None else ""
-            self._hand_over(Frame(color, depth, reason, self._timeline))
+        for arrival, waiting in sorted(due, key=lambda entry: stamp_ns(entry[1])):
+            own, own_depth = stamp_ns(waiting), depth if waiting is color else None
+            if own >= self._emitted_ns:
+                self._emitted_ns = own
+                seen = [self._newest["depth"], *self._pairing.queues[1]]
+                nearest = (
+                    stamp_ns(own_depth) if own_depth else min(seen, key=lambda s: abs(s - own))
+                )
+                is_measured = own_depth or (nearest and not self._depth_is_silent)
+                self.depth_offset = (nearest - own) / 1e9 if is_measured else math.nan
+                reason = "" if own_depth else self._why_unpaired()
+                is_overtaken = waiting is not color
+                self._hand_over(
+                    Frame(waiting, own_depth, reason, self.transforms, arrival, is_overtaken)
+                )
 
-    def _why_unpaired(self, stamp: int) -> str:
+    def _why_unpaired(self) -> str:
         if self._depth_is_silent:
             return f"no depth arrives on {self.topics.depth_topic}"
-        if not self._newest["depth"]:
+        if math.isnan(self.depth_offset):
             return f"{self.topics.depth_topic} is silent or has zero stamps"
-        nearest = min(
-            [self._newest["depth"], *self._pairing.queues[1]], key=lambda s: abs(s - stamp)
-        )
         return (
-            f"the nearest depth stamp is {(nearest - stamp) / 1e6:+.0f} ms from the colour's, "
-            f"and max_stamp_offset is {self.settings.max_stamp_offset * 1e3:g} ms"
-            + (
-                "; if depth only arrives late, raise depth_wait"
-                if self._newest["depth"] < stamp
-                else ""
-            )
+            f"the nearest depth stamp is {1e3 * self.depth_offset:+.0f} ms from the colour's, "
+            f"and max_stamp_offset is {1e3 * self.settings.max_stamp_offset:g} ms"
+            + ("; if depth only arrives late, raise depth_wait" if self.depth_offset < 0 else "")
         )
-
-    def aligned_depth(self, frame: Frame, rgb: NDArray, deadline: float) -> tuple[NDArray, Camera]:
-        """The frame's depth in the colour camera's view. An InputError says why there is none."""
-        if frame.depth is None:
-            raise InputError(frame.no_depth_because)
-        if not frame.color.header.frame_id:
-            raise InputError(f"{self.topics.color_topic} has an empty frame_id")
-        topics, mode = self.topics, self.settings.rectified
-        rectified = names_rectified(topics.color_topic) if mode == "auto" else mode == "rectified"
-        camera = self._camera(topics.camera_info_topic, rectified, rgb)
-        depth_m = decode_depth(frame.depth, self.settings.depth_scale)
-        source, target = frame.depth.header.frame_id, frame.color.header.frame_id
-        if source != target:
-            own = self._camera(
-                topics.depth_info_topic, names_rectified(topics.depth_topic), depth_m
-            )
-            to_color = self.transforms.between(target, source, stamp_ns(frame.depth), deadline)
-            depth_m = register_depth(depth_m, own, camera, to_color)
-        check_aligned(rgb, depth_m, camera)
-        return depth_m, camera
-
-    def _camera(self, topic: str, rectified: bool, image: NDArray) -> Camera:
-        if topic not in self.infos:
-            raise InputError(f"no CameraInfo has arrived on {topic}")
-        try:
-            return camera_from_info(self.infos[topic], rectified, (image.shape[1], image.shape[0]))
-        except InputError as error:
-            raise InputError(f"the CameraInfo on {topic} is not usable: {error}") from error

@@ -1,11 +1,19 @@
 """Reads a CameraInfo message."""
 
 import dataclasses
+import re
 
 from sensor_msgs.msg import CameraInfo
 
 from tea_shoot_detector.camera.intrinsics import Camera
 from tea_shoot_detector.errors import InputError
+
+
+def is_rectified(image_topic: str, info: CameraInfo) -> bool:
+    """By the topic's name."""
+    # Older RealSense drivers give a D405's raw colour this name, and copy K into P.
+    is_misnamed = "color/image_rect_raw" in image_topic and info.p[0] == info.k[0]
+    return bool(re.search(r"(?<![a-z])rect", image_topic)) and not is_misnamed
 
 
 def camera_from_info(info: CameraInfo, rectified: bool, image_wh: tuple[int, int]) -> Camera:

@@ -16,6 +16,7 @@ from tea_shoot_detector.errors import SettingsError
 from tea_shoot_detector.resources import shipped_directory
 from tea_shoot_detector.ros.node_settings import NodeSettings
 from tea_shoot_detector.ros.params_file import parameters_for
+from tea_shoot_detector.ros.qos import profile_environment
 from tea_shoot_detector.schema import refuse_unknown
 
 PACKAGE = "tea_shoot_detector"
@@ -46,13 +47,20 @@ def _is_true(name: str, text: str) -> bool:
 def _parameter(name: str, text: str) -> Any:
     default = _SETTINGS[name].default
     if isinstance(default, tuple):
-        return [word.strip(" '\"") for word in text.strip("[]").split(",")]
+        words = [word.strip(" '\"") for word in text.strip("[]").split(",")]
+        if words == [""]:
+            raise SettingsError(f"{name} is empty, but must list values")
+        return words if isinstance(default[0], str) else [_number(name, w, float) for w in words]
     if isinstance(default, str):
         return ParameterValue(text, value_type=str)  # or launch would read it as YAML
+    return _number(name, text, type(default))
+
+
+def _number(name: str, text: str, kind: type) -> Any:
     try:
-        return int(text) if isinstance(default, int) else float(text)
+        return kind(text)
     except ValueError:
-        wanted = "a whole number" if isinstance(default, int) else "a number"
+        wanted = "a whole number" if kind is int else "a number"
         raise SettingsError(f"{name} is '{text}', but must be {wanted}") from None
 
 
@@ -89,7 +97,11 @@ def detector_actions(context: LaunchContext) -> list[Action]:
     if "use_sim_time" in given:
         clock["use_sim_time"] = _is_true("use_sim_time", given["use_sim_time"])
     files = [Path(given["params_file"]).expanduser()] if "params_file" in given else []
-    common = {"namespace": given.get("namespace"), "output": "screen"}
+    common = {
+        "namespace": given.get("namespace"),
+        "output": "screen",
+        "additional_env": profile_environment(),
+    }
     parameters = [*files, *filter(None, [values | clock])]
     actions = [
         Node(

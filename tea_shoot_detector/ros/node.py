@@ -1,13 +1,15 @@
 """The lifecycle node: configuring loads the models, and activating starts the work."""
 
+import ctypes
 import dataclasses
+import gc
 
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.parameter import Parameter
 
 from tea_shoot_detector.errors import SettingsError, TeaShootError
-from tea_shoot_detector.pipeline import Pipeline
+from tea_shoot_detector.pipeline import LOADING_SETTINGS, Pipeline
 from tea_shoot_detector.ros.node_settings import NodeSettings
 from tea_shoot_detector.ros.outputs import Outputs
 from tea_shoot_detector.ros.parameters import FIXED_WHILE_ACTIVE, declare_settings, our_values
@@ -15,6 +17,12 @@ from tea_shoot_detector.ros.stream import Stream
 
 NODE_NAME = "tea_shoot_detector"
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
+
+
+def _release_memory() -> None:
+    """glibc would keep a freed model's pages."""
+    gc.collect()
+    ctypes.CDLL("libc.so.6").malloc_trim(0)
 
 
 class DetectorNode(LifecycleNode):
@@ -60,6 +68,7 @@ class DetectorNode(LifecycleNode):
         if self._outputs:
             self._outputs.close()
         self._pipeline = self._outputs = None
+        _release_memory()
         return SUCCESS
 
     def on_shutdown(self, state: LifecycleState | None) -> TransitionCallbackReturn:
@@ -72,7 +81,8 @@ class DetectorNode(LifecycleNode):
             self._outputs.publish_labels(detector.info.classes, detector.confidence)
 
     def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
-        changes = our_values(parameters)
+        if not (changes := our_values(parameters)):
+            return SetParametersResult(successful=True)
         try:
             settings = NodeSettings.from_values(dataclasses.asdict(self._settings) | changes)
             for name in FIXED_WHILE_ACTIVE if self._stream else ():
@@ -80,12 +90,12 @@ class DetectorNode(LifecycleNode):
                     raise SettingsError(f"{name} cannot change while active: deactivate first")
             if self._pipeline:
                 self._pipeline.change(**settings.for_pipeline())
-                if settings.fixed_frame != self._settings.fixed_frame:
-                    self._pipeline.forget()
         except TeaShootError as error:
             return SetParametersResult(successful=False, reason=str(error))
         self._settings = settings
         if self._stream:
             self._stream.assembler.settings = settings
         self._publish_labels()
+        if set(changes) & set(LOADING_SETTINGS):
+            _release_memory()
         return SetParametersResult(successful=True)

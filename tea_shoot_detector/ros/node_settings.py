@@ -1,7 +1,10 @@
 """The settings that only the node has: where frames come from, and what frame poses go out in."""
 
 import dataclasses
+import functools
+import math
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -41,25 +44,38 @@ class NodeSettings(Settings):
     )
     depth_wait: float = setting(0.25, "Seconds that colour waits for its depth.", 0.0, 5.0)
     tf_wait: float = setting(0.1, "Seconds that a frame waits for its transforms.", 0.0, 5.0)
+    max_age: float = setting(1.0, "Seconds after which an image gives no poses.", 0.01, 3600.0)
+    workspace_min: tuple[float, ...] = setting(
+        (-math.inf,) * 3, "The least x, y and z of a cut point in the target frame, in metres."
+    )
+    workspace_max: tuple[float, ...] = setting((math.inf,) * 3, "The greatest.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         for name, topic in dataclasses.asdict(self.topics()).items():
             if not _TOPIC.fullmatch(topic):
                 raise SettingsError(f"{name} is '{topic}', which is not a valid topic name")
+        low, high = self.workspace_min, self.workspace_max
+        if len(low) != 3 or len(high) != 3 or any(a >= b for a, b in zip(low, high, strict=True)):
+            raise SettingsError(
+                f"workspace_min {list(low)} and workspace_max {list(high)} must each be "
+                "[x, y, z], with the first below the second"
+            )
         for name in ("target_frame", "fixed_frame"):
             if getattr(self, name).startswith("/"):
                 raise SettingsError(
                     f"{name} is '{getattr(self, name)}', but tf2 frames have no leading /"
                 )
 
-    def topics(self) -> Topics:
-        presets = read_yaml(shipped_directory("config") / "cameras.yaml")
+    def topics(self, published: Container[str] = ()) -> Topics:
+        """`published` chooses among a preset's colour topics."""
+        presets = _presets()
         if self.camera not in presets:
             raise SettingsError(
                 f"camera is '{self.camera}', but must be one of {', '.join(presets)}"
             )
-        color = self.color_topic or presets[self.camera]["color_topic"]
+        known = presets[self.camera]["color_topics"]
+        color = self.color_topic or next((name for name in known if name in published), known[0])
         depth = self.depth_topic or presets[self.camera]["depth_topic"]
         color_info = self.camera_info_topic or info_topic_beside(color)
         return Topics(color, depth, color_info, self.depth_info_topic or info_topic_beside(depth))
@@ -68,12 +84,13 @@ class NodeSettings(Settings):
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(Settings)}
 
 
+@functools.cache
+def _presets() -> dict[str, Any]:
+    return read_yaml(shipped_directory("config") / "cameras.yaml")
+
+
 def is_compressed(topic: str) -> bool:
     return bool(_TRANSPORT.search(topic))
-
-
-def names_rectified(topic: str) -> bool:
-    return bool(re.search(r"(?<![a-z])rect", topic))
 
 
 def info_topic_beside(image_topic: str) -> str:

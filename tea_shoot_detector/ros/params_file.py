@@ -11,6 +11,11 @@ from tea_shoot_detector.files import read_yaml
 from tea_shoot_detector.ros.node_settings import NodeSettings
 
 _WILDCARDS = {"*": r"/\w+", "**": r"(/\w+)*"}
+_ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
+
+
+def is_ours(name: str) -> bool:
+    return str(name).partition(".")[0] not in _ROS_OWN
 
 
 def parameters_for(node: str, file: Path) -> dict[str, Any]:

@@ -9,35 +9,29 @@ from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from rclpy.time import Time
-from rosbags.highlevel import AnyReader
 from rosgraph_msgs.msg import Clock
 from rosidl_runtime_py.utilities import get_message
 
+from tea_shoot_detector.bags.reading import INFO_TYPE, STATIC_TF_TOPIC, TF_TYPE, Bag, open_bag
 from tea_shoot_detector.errors import InputError, TeaShootError
-from tea_shoot_detector.ros.bags import ROS2_TYPES, open_bag, read_messages
 from tea_shoot_detector.ros.qos import STATIC_TF
 
-PLAYED_TYPES = ("sensor_msgs/msg/CameraInfo", "tf2_msgs/msg/TFMessage")
 LISTENER_TIMEOUT = 60.0
 DISCOVERY = 3.5  # seconds: a node that missed one DDS announcement hears the next within three
 LAST_ANSWER = 1.0
 
 
 class Player:
-    def __init__(self, node: Node, reader: AnyReader, image_topics: tuple[str, ...]) -> None:
-        self._reader, self._image_topics = reader, image_topics
-        if image_topics[0] not in reader.topics:
+    def __init__(self, node: Node, bag: Bag, image_topics: tuple[str, ...]) -> None:
+        self._bag, self._image_topics = bag, image_topics
+        if image_topics[0] not in bag.types:
             raise InputError(f"the bag has no topic {image_topics[0]}")
-        self._connections = [
-            connection
-            for connection in reader.connections
-            if connection.topic in image_topics or connection.msgtype in PLAYED_TYPES
-        ]
         self._publishers = {
             topic: node.create_publisher(
-                get_message(kind), topic, STATIC_TF if topic == "/tf_static" else 10
+                get_message(kind), topic, STATIC_TF if topic == STATIC_TF_TOPIC else 10
             )
-            for topic, kind in {(item.topic, item.msgtype) for item in self._connections}
+            for topic, kind in bag.types.items()
+            if topic in image_topics or kind in (INFO_TYPE, TF_TYPE)
         }
         self._clock = node.create_publisher(Clock, "/clock", 10)
 
@@ -50,13 +44,12 @@ class Player:
         time.sleep(DISCOVERY)
 
     def play(self, rate: float) -> None:
-        reader, started = self._reader, time.monotonic()
-        for connection, stamp, raw in read_messages(reader, self._connections):
-            due = started + (stamp - reader.start_time) / 1e9 / rate
+        started = time.monotonic()
+        for topic, stamp, cdr in self._bag.messages(self._publishers):
+            due = started + (stamp - self._bag.start_ns) / 1e9 / rate
             time.sleep(max(due - time.monotonic(), 0))
             self._clock.publish(Clock(clock=Time(nanoseconds=stamp).to_msg()))
-            payload = raw if reader.is2 else ROS2_TYPES.ros1_to_cdr(raw, connection.msgtype)
-            self._publishers[connection.topic].publish(bytes(payload))
+            self._publishers[topic].publish(cdr)
         for publisher in self._publishers.values():
             publisher.wait_for_all_acked(Duration(seconds=2))
         time.sleep(LAST_ANSWER)
@@ -70,10 +63,12 @@ def main(bag: Path, image_topics: tuple[str, ...], rate: float) -> None:
     """Play BAG once, as soon as something listens to its colour topic."""
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
-        with open_bag(bag) as reader:
-            player = Player(Node("tea_shoot_player"), reader, image_topics)
+        with open_bag(bag) as opened:
+            player = Player(Node("tea_shoot_player"), opened, image_topics)
             player.wait_for_listener()
             player.play(rate)
+            for note in opened.notes:
+                click.echo(f"Note: {note}", err=True)
     except TeaShootError as error:
         raise click.ClickException(str(error)) from error
     except KeyboardInterrupt:

@@ -32,11 +32,11 @@ class Transforms:
                     self._buffer.set_transform(transform, "tf")
             self._changed.notify_all()
 
-    def forget_motion(self) -> None:
-        """After time jumps back, tf2 would refuse new transforms as too old."""
-        with self._changed:
-            self._buffer = tf2_ros.Buffer()
-            self.add(TFMessage(transforms=list(self._static.values())), static=True)
+    def without_motion(self) -> "Transforms":
+        """For after time jumps back, when tf2 would refuse new transforms as too old."""
+        fresh = Transforms()
+        fresh.add(TFMessage(transforms=list(self._static.values())), static=True)
+        return fresh
 
     def between(self, target: str, source: str, stamp_ns: int, deadline: float) -> NDArray:
         """The (4, 4) matrix from `source` to `target`. `deadline` is on the monotonic clock."""

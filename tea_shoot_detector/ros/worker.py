@@ -17,10 +17,12 @@ class NewestFrameWorker:
         self._thread = threading.Thread(target=self._run, name="frames", daemon=True)
         self._thread.start()
 
-    def offer(self, frame: Frame) -> None:
+    def offer(self, frame: Frame) -> bool:
+        """Whether an older frame was dropped for it."""
         with self._changed:
-            self._waiting = frame
+            dropped, self._waiting = self._waiting, frame
             self._changed.notify()
+        return dropped is not None
 
     def stop(self) -> None:
         with self._changed:

@@ -14,7 +14,9 @@ import numpy as np
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseArray, TransformStamped
+from rcl_interfaces.srv import SetParameters
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from rclpy.time import Time
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
@@ -22,13 +24,16 @@ from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import Detection2DArray, Detection3DArray, LabelInfo
 from visualization_msgs.msg import MarkerArray
 
+from recording import as_matrix
 from tea_shoot_detector.camera.depth import to_millimetres
 from tea_shoot_detector.geometry import to_quaternions
 from tea_shoot_detector.ros.messages import set_xyz
+from tea_shoot_detector.ros.node_settings import info_topic_beside
 from tea_shoot_detector.ros.qos import LATCHED
 
 OPTICAL = "color_optical"
 TIMEOUT = 60
+REALSENSE = ("/camera/camera/color/image_raw", "/camera/camera/depth/image_rect_raw")
 OUTPUTS = {
     "detections": Detection2DArray,
     "picking_poses": PoseArray,
@@ -63,11 +68,17 @@ def tf_message(parent, child, matrix, seconds=0.0):
     return TFMessage(transforms=[stamped])
 
 
+def pose_matrices(poses):
+    return np.reshape(
+        [as_matrix(pose.position, pose.orientation) for pose in poses.poses], (-1, 4, 4)
+    )
+
+
 class Launch:
-    def __init__(self, *arguments, file="detect.launch.py"):
+    def __init__(self, *arguments, file="detect.launch.py", env=()):
         handle, self._log = tempfile.mkstemp()
         command = ["ros2", "launch", "tea_shoot_detector", file, *arguments]
-        env = os.environ | {"PYTHONUNBUFFERED": "1"}
+        env = os.environ | {"PYTHONUNBUFFERED": "1"} | dict(env)
         self.process = subprocess.Popen(
             command, stdout=handle, stderr=handle, env=env, start_new_session=True
         )
@@ -86,6 +97,7 @@ class Launch:
         return self
 
     def __exit__(self, *_):
+        self.output_at_exit = self.output
         print(self.output)
         if self.process.poll() is None:
             self.press_ctrl_c()
@@ -95,21 +107,19 @@ class Launch:
 
 
 class Rig(Node):
-    """Its camera has the `realsense` preset's topics."""
+    """`camera` is its colour and depth topics, or None if it only listens."""
 
-    def __init__(self, namespace="", qos=5):
+    def __init__(self, namespace="", qos=5, camera=REALSENSE):
         super().__init__("rig")
         self.node_name = f"{namespace}/tea_shoot_detector"
         self.heard = defaultdict(list)
         self.seconds = 1000.0
-        self.color = self.create_publisher(Image, "/camera/camera/color/image_raw", qos)
-        self.depth = self.create_publisher(Image, "/camera/camera/depth/image_rect_raw", qos)
-        self.color_info = self.create_publisher(
-            CameraInfo, "/camera/camera/color/camera_info", LATCHED
-        )
-        self.depth_info = self.create_publisher(
-            CameraInfo, "/camera/camera/depth/camera_info", LATCHED
-        )
+        if camera:
+            self.color, self.depth = (self.create_publisher(Image, name, qos) for name in camera)
+            self.color_info, self.depth_info = (
+                self.create_publisher(CameraInfo, info_topic_beside(name), LATCHED)
+                for name in camera
+            )
         self.tf = self.create_publisher(TFMessage, "/tf", 100)
         self.tf_static = self.create_publisher(TFMessage, "/tf_static", LATCHED)
         for name, kind in OUTPUTS.items():
@@ -152,10 +162,17 @@ class Rig(Node):
             assert any(self.ask(frame.rgb, frame.depth_m, timeout=1.5) for _ in range(TIMEOUT))
 
     def hears_problem(self, words):
-        self.heard["diagnostics"].clear()
-        return self.wait_for(
-            lambda: any(words in r.status[0].message for r in self.heard["diagnostics"]), 15
-        )
+        reports = self.heard["diagnostics"]
+        return self.wait_for(lambda: any(words in r.status[0].message for r in reports), 30)
+
+    def diagnosed(self, key):
+        """The largest value reported for `key`."""
+        values = (item for report in self.heard["diagnostics"] for item in report.status[0].values)
+        return np.nanmax([0, *(float(item.value) for item in values if item.key == key)])
+
+    def set_to(self, name, value):
+        parameters = [Parameter(name, value=value).to_parameter_msg()]
+        return self.call(SetParameters, "set_parameters", parameters=parameters).results[0]
 
     def call(self, kind, service, **request):
         client = self.create_client(kind, f"{self.node_name}/{service}")

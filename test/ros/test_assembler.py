@@ -61,6 +61,14 @@ def test_stamps_too_far_apart_are_measured_and_never_paired(feed):
     assert "+40 ms" in feed.frames[-1].no_depth_because
 
 
+def test_colour_that_a_slower_depth_passes_by_is_handed_over_as_overtaken(feed):
+    for stamp in (1.0, 1.04, 1.08):
+        feed.color(stamp)
+    feed.depth(1.08)
+    assert feed.pairs() == [(1.0, None), (1.04, None), (1.08, 1.08)]
+    assert [frame.is_overtaken for frame in feed.frames] == [True, True, False]
+
+
 def test_a_camera_stuck_on_one_stamp_is_still_answered(feed):
     for now in (0.0, 0.1):
         feed.color(1.0, now)
@@ -76,13 +84,15 @@ def test_zero_stamps_are_never_paired(feed):
 
 
 def test_a_time_jump_clears_moving_transforms_and_keeps_static_ones(feed):
-    transforms = feed.assembler.transforms
+    transforms = before = feed.assembler.transforms
     transforms.add(tf_message("wrist", "camera", np.eye(4)), static=True)
     transforms.add(tf_message("base", "wrist", np.eye(4), 100.0))
     for stamp in (100.0, 1.0):
         feed.color(stamp, now=0)
         feed.depth(stamp, now=0)
     assert feed.pairs() == [(100.0, 100.0), (1.0, 1.0)]
+    transforms = feed.frames[-1].transforms
+    assert feed.frames[0].transforms is before is not transforms
     assert transforms.between("wrist", "camera", 10**9, deadline=0) == pytest.approx(np.eye(4))
     with pytest.raises(TeaShootError, match="no transform from 'camera' to 'base'"):
         transforms.between("base", "camera", 100 * 10**9, deadline=0)

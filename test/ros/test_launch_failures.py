@@ -16,6 +16,8 @@ from ros.rig import TIMEOUT, Launch
         ("params_file:=out_of_range.yaml", "cut_offset is 3, but must be from"),
         ("params_file:=other_node.yaml", "other_node.yaml has no section for /tea_shoot_detector"),
         ("params_file:=misindented.yaml", "value outside `ros__parameters`"),
+        ("params_file:=qos.yaml", "reliability is 'sure', but must be one of"),
+        ("grades:=[]", "grades is empty"),
         ("target_fram:=base", "did you mean 'target_frame'"),
     ],
 )
@@ -28,6 +30,9 @@ def test_a_fault_stops_the_launch_and_is_named(tmp_path, monkeypatch, argument, 
     )
     (tmp_path / "other_node.yaml").write_text("tea_detector: {ros__parameters: {cut_offset: 0.01}}")
     (tmp_path / "misindented.yaml").write_text("/**: {ros__parameters: null, cut_offset: 0.01}")
+    (tmp_path / "qos.yaml").write_text(
+        "/**: {ros__parameters: {qos_overrides./tf.subscription.reliability: sure}}"
+    )
     with Launch(argument) as launch:
         assert launch.process.wait(TIMEOUT) != 0
         assert cause in launch.output

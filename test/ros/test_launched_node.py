@@ -1,14 +1,14 @@
+import time
+
 import numpy as np
 import pytest
 from lifecycle_msgs.msg import State, Transition
 from lifecycle_msgs.srv import ChangeState, GetState
-from rcl_interfaces.srv import SetParameters
-from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
 
-from recording import REAL_DATA, as_matrix, needs_real_data
-from ros.rig import OPTICAL, Launch, header, image_message, info_message, tf_message
-from tea_shoot_detector import Camera
+from recording import REAL_DATA, needs_real_data
+from ros.rig import OPTICAL, Launch, header, image_message, info_message, pose_matrices, tf_message
+from tea_shoot_detector import Camera, Detector
 from tea_shoot_detector.camera.depth import read_depth
 from tea_shoot_detector.camera.encodings import decode_color
 from tea_shoot_detector.camera.photos import read_photo
@@ -16,12 +16,6 @@ from tea_shoot_detector.camera.registration import register_depth
 from tea_shoot_detector.geometry import rigid_transform, transform_points
 
 MOVED_AND_TURNED = rigid_transform([0.4, -0.2, 0.9], [0.6, -0.3, 0.2, 0.7])
-
-
-def pose_matrices(poses):
-    return np.reshape(
-        [as_matrix(pose.position, pose.orientation) for pose in poses.poses], (-1, 4, 4)
-    )
 
 
 @pytest.fixture
@@ -34,7 +28,7 @@ def running(make_rig, frame):
 
 
 def test_poses_are_in_the_target_frame_as_it_stood_at_the_images_stamp(make_rig, frame, shoots):
-    with Launch("model:=yolov5_tea", "target_frame:=base", "namespace:=left", "tf_wait:=2"):
+    with Launch("target_frame:=base", "namespace:=left", "tf_wait:=2"):
         rig = make_rig(namespace="/left")
         rig.warm_up(frame)
         assert not rig.answer("picking_poses").poses, "there is no transform yet"
@@ -111,6 +105,7 @@ def test_the_node_outlives_bad_frames_lost_depth_and_a_time_jump(running, frame,
 
     assert running.ask(0 * frame.rgb, frame.depth_m)
     assert not running.answer("detections").detections
+    running.heard["diagnostics"].clear()
     assert running.hears_problem("image topics with a publisher: /camera/camera/color/image_raw")
 
 
@@ -122,18 +117,22 @@ def test_the_newest_frame_wins_when_frames_come_too_fast(running, frame):
     stamps = [message.header.stamp.sec for message in running.heard["detections"][before:]]
     assert stamps == sorted(set(stamps))
     assert len(stamps) < 40
+    assert running.wait_for(lambda: running.diagnosed("dropped for newer frames, in all"), 5)
 
 
 def test_a_parameter_changes_live_and_a_bad_one_is_refused(running, frame, shoots):
-    def set_to(name, value):
-        parameters = [Parameter(name, value=value).to_parameter_msg()]
-        return running.call(SetParameters, "set_parameters", parameters=parameters).results[0]
-
+    set_to = running.set_to
     assert "neither a file" in set_to("model", "missing.onnx").reason
     assert "deactivate first" in set_to("camera", "zed").reason
     assert set_to("max_shoots", 3).successful
     assert running.ask(frame.rgb, frame.depth_m)
     assert len(running.answer("detections").detections) == 3 < len(shoots)
+    assert set_to("model", "yolov5_tea").successful
+    assert running.ask(frame.rgb, frame.depth_m)
+    scores = [
+        found.results[0].hypothesis.score for found in running.answer("detections").detections
+    ]
+    assert scores == pytest.approx(Detector("yolov5_tea")(frame.rgb).scores[:3])
 
 
 def test_it_activates_itself_and_follows_the_lifecycle(running, frame):
@@ -178,3 +177,53 @@ def test_real_frames_give_boxes_and_poses(running):
         )
         assert len(running.answer("detections").detections) >= 10
         assert len(running.answer("picking_poses").poses) >= 5
+
+
+def test_the_workspace_and_range_keep_far_poses_off_the_topics(running, frame, shoots):
+    cuts = shoots.pickable().pick_xyz
+    reach = float(np.median(np.linalg.norm(cuts, axis=1))) + 1e-4
+    assert "first below the second" in running.set_to("workspace_max", [0.0, 1.0]).reason
+    assert running.set_to("workspace_max", [0.0, 1.0, 1.0]).successful
+    assert running.set_to("max_range", reach).successful
+    assert running.ask(frame.rgb, frame.depth_m)
+    expected = cuts[(cuts[:, 0] <= 0) & (np.linalg.norm(cuts, axis=1) <= reach)]
+    assert 0 < len(expected) < len(cuts) / 2 + 1
+    assert pose_matrices(running.answer("picking_poses"))[:, :3, 3] == pytest.approx(expected)
+    assert len(running.answer("detections").detections) == len(shoots)
+    assert running.wait_for(lambda: running.diagnosed("withheld: outside_workspace"), 5)
+
+
+def test_an_image_that_was_held_up_gives_no_poses(running, frame):
+    running.seconds = time.time() - 1
+    assert running.ask(frame.rgb, frame.depth_m)
+    assert running.answer("picking_poses").poses
+    running.send(frame.rgb)  # stamped a second after the last
+    time.sleep(4)
+    assert running.ask(frame.rgb, frame.depth_m)
+    assert running.answer("detections").detections
+    assert not running.answer("picking_poses").poses
+    assert running.hears_problem("s old, and max_age is 1 s")
+
+
+def test_diagnostics_give_rates_times_and_the_offset_and_warnings_are_throttled(make_rig, frame):
+    with Launch() as launch:
+        rig = make_rig()
+        rig.warm_up(frame)
+        for _ in range(20):
+            rig.seconds += 0.1
+            rig.color.publish(image_message(frame.rgb, "rgb8", rig.seconds))
+            rig.depth.publish(image_message(frame.depth_m, "32FC1", rig.seconds + 0.03))
+            rig.wait_for(lambda: False, timeout=0.1)
+        assert rig.hears_problem("the nearest depth stamp is +30 ms")
+    assert rig.diagnosed("depth less colour stamp (ms)") == 30
+    assert min(map(rig.diagnosed, ("colour rate (Hz)", "output rate (Hz)", "detect (ms)"))) > 0
+    assert launch.output_at_exit.count("the nearest depth stamp is +30") == 1
+
+
+def test_two_cameras_run_as_two_namespaced_nodes(make_rig, frame, shoots):
+    topics = ["color_topic:=color/image", "depth_topic:=depth/image"]
+    with Launch("namespace:=left", *topics), Launch("namespace:=right", "max_shoots:=2", *topics):
+        for side, count in (("/left", len(shoots)), ("/right", 2)):
+            rig = make_rig(namespace=side, camera=(f"{side}/color/image", f"{side}/depth/image"))
+            rig.warm_up(frame)
+            assert len(rig.answer("detections").detections) == count

@@ -1,20 +1,21 @@
-"""What is known of a photo's shoots: everything if it is simulated, else their outlines."""
+"""What is known of a photo's shoots: everything if it is simulated, else what is labelled."""
 
 import json
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from tea_shoot_detector.camera.depth import read_depth
 from tea_shoot_detector.camera.photos import open_upright, read_photo
-from tea_shoot_detector.evaluation.labels import LabelledPhoto
+from tea_shoot_detector.evaluation.labels import KEYPOINTS, LabelledPhoto, label_boxes
 from tea_shoot_detector.files import read_text
 from tea_shoot_detector.shoots import GRADES
+from tea_shoot_training.outlines import fill
 
 UNKNOWN_GRADE = -1
+LANDMARK_ORDER = [KEYPOINTS.index(name) for name in ("cut", "node", "tip")]
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Annotated:
 
     rgb: NDArray
     owners: NDArray  # (H, W) the id of each pixel's shoot, or 0
-    ids: NDArray
+    ids: NDArray  # 0 for a shoot that has no outline
     boxes: NDArray
     grades: NDArray
     landmarks_uv: NDArray  # (N, 3, 2)
@@ -34,26 +35,42 @@ class Annotated:
 
 
 def annotate(photo: LabelledPhoto) -> Annotated:
-    """Simulated pictures have a truth file beside their labels; others give only outlines."""
+    """Simulated pictures have a truth file beside their labels; others, outlines or keypoints."""
     folder, name = photo.path.parent.parent, photo.path.stem
     if (folder / "truth" / f"{name}.json").exists():
         return _from_truth(photo, folder, name)
     rgb = read_photo(photo.path)
-    size_wh = (rgb.shape[1], rgb.shape[0])
-    owners = np.zeros(rgb.shape[:2], np.uint16)
-    ids = np.flatnonzero([len(outline) > 2 for outline in photo.labels.outlines])
-    for index in ids:
-        polygon = np.rint(photo.labels.outlines[index] * size_wh - 0.5).astype(np.int32)
-        cv2.fillPoly(owners, [polygon], (int(index) + 1,))
-    unknown = [np.full((len(ids), *row), np.nan) for row in ((3, 2), (2,), ())]
-    boxes, grades = photo.labels.boxes(size_wh)[ids], np.full(len(ids), UNKNOWN_GRADE)
-    return Annotated(rgb, owners, ids + 1, boxes, grades, *unknown)  # type: ignore[arg-type]
+    size_wh, owners = (rgb.shape[1], rgb.shape[0]), np.zeros(rgb.shape[:2], np.uint16)
+    labels = [x for x in photo.labels if len(x.outline) > 2 or np.isfinite(x.keypoints).any()]
+    ids = np.array([n * (len(label.outline) > 2) for n, label in enumerate(labels, 1)], int)
+    for number, label in zip(ids, labels, strict=True):
+        if number:
+            fill(owners, label.outline * size_wh, int(number))
+    keypoints = np.reshape([label.keypoints for label in labels], (-1, len(KEYPOINTS), 2))
+    return Annotated(
+        rgb,
+        owners,
+        ids,
+        label_boxes(labels, size_wh),
+        grades=np.full(len(ids), UNKNOWN_GRADE),
+        landmarks_uv=keypoints[:, LANDMARK_ORDER] * size_wh - 0.5,
+        depths=np.full((len(ids), 2), np.nan),
+        lengths=np.full(len(ids), np.nan),
+    )
+
+
+def has_keypoints(photo: LabelledPhoto) -> bool:
+    return any(np.isfinite(label.keypoints).any() for label in photo.labels)
+
+
+def has_depth(photo: LabelledPhoto) -> bool:
+    return (photo.path.parent.parent / "true_depth" / f"{photo.path.stem}.png").exists()
 
 
 def _from_truth(photo: LabelledPhoto, folder: Path, name: str) -> Annotated:
     truth = json.loads(read_text(folder / "truth" / f"{name}.json"))
     size_wh = (truth["camera"]["width"], truth["camera"]["height"])
-    labelled = photo.labels.boxes(size_wh).round().astype(int).tolist()
+    labelled = label_boxes(photo.labels, size_wh).round().astype(int).tolist()
     shoots = [shoot for shoot in truth["shoots"] if shoot["box"] in labelled]
 
     def column(row: tuple[int, ...], *keys: str) -> NDArray:

@@ -10,7 +10,7 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from tea_shoot_detector.detection.model_files import FORMAT_VERSION
+from tea_shoot_detector.detection.model_files import FORMAT_VERSION, check_format_version
 from tea_shoot_detector.errors import ModelError
 from tea_shoot_detector.files import write_atomically
 
@@ -21,30 +21,41 @@ def save_checkpoint(
     optimizers: list[torch.optim.Optimizer],
     progress: dict[str, Any],
 ) -> None:
-    tensors: dict[str, Tensor] = {}
+    tensors = {"progress": torch.tensor(list(json.dumps(progress).encode()), dtype=torch.uint8)}
     for index, network in enumerate(networks):
         tensors |= {f"network{index}/{name}": value for name, value in network.state_dict().items()}
     for index, optimizer in enumerate(optimizers):
         for slot, state in optimizer.state_dict()["state"].items():
             tensors |= {f"optimizer{index}/{slot}.{name}": value for name, value in state.items()}
-    metadata = {"format_version": str(FORMAT_VERSION), "progress": json.dumps(progress)}
+    metadata = {"format_version": str(FORMAT_VERSION)}
     packed = {name: value.contiguous() for name, value in tensors.items()}
     write_atomically(path, safetensors.torch.save(packed, metadata))
 
 
-def load_checkpoint(
-    path: Path, networks: list[nn.Module], optimizers: list[torch.optim.Optimizer]
-) -> dict[str, Any]:
-    """Restore the networks and optimisers in place, and return the saved progress."""
-    groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
+def read_checkpoint(path: Path) -> bytes:
+    """The checked content of the file, or nothing if there is none yet."""
+    if not path.exists():
+        return b""
     try:
         with safetensors.safe_open(path, "pt") as file:
-            progress = json.loads(file.metadata()["progress"])
-        for key, value in safetensors.torch.load_file(path).items():
-            group, name = key.split("/")
-            groups[group][name] = value
-    except safetensors.SafetensorError as error:
+            check_format_version(int(file.metadata()["format_version"]), path)
+    except (safetensors.SafetensorError, KeyError, TypeError) as error:
         raise ModelError(f"checkpoint {path} is damaged: {error}") from error
+    return path.read_bytes()
+
+
+def restore(
+    checkpoint: bytes, networks: list[nn.Module], optimizers: list[torch.optim.Optimizer]
+) -> dict[str, Any]:
+    """Fill the networks and optimisers in place, and return the saved progress."""
+    if not checkpoint:
+        return {}
+    tensors = safetensors.torch.load(checkpoint)
+    progress = json.loads(tensors.pop("progress").numpy().tobytes())
+    groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
+    for key, value in tensors.items():
+        group, name = key.split("/")
+        groups[group][name] = value
     for index, network in enumerate(networks):
         network.load_state_dict(groups[f"network{index}"])
     for index, optimizer in enumerate(optimizers):

@@ -1,13 +1,24 @@
 """Where training runs, and at what precision."""
 
+import os
+from typing import TypeVar
+
 import torch
 from torch import nn
 
+Network = TypeVar("Network", bound=nn.Module)
 
-def place_for_training(network: nn.Module) -> torch.device:
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    return device
+
+def best_device() -> torch.device:
+    """Under `torchrun`, each process of a host takes its own GPU."""
+    if not torch.cuda.is_available():
+        return torch.device("cpu")
+    torch.cuda.set_device(index := int(os.environ.get("LOCAL_RANK", "0")))
+    return torch.device("cuda", index)
+
+
+def place_for_training(network: Network) -> Network:
+    return network.to(best_device(), memory_format=torch.channels_last).train()  # type: ignore[call-overload]
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:

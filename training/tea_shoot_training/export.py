@@ -21,7 +21,8 @@ from tea_shoot_detector.detection.model_files import (
 from tea_shoot_detector.detection.onnx_model import OnnxModel
 from tea_shoot_detector.detection.torch_backend import to_network_input
 from tea_shoot_detector.errors import ModelError
-from tea_shoot_detector.evaluation.labels import LabelledPhoto, read_split
+from tea_shoot_detector.evaluation.datasets import read_training_photos
+from tea_shoot_detector.evaluation.labels import LabelledPhoto
 from tea_shoot_detector.files import write_atomically
 from tea_shoot_detector.networks.picker import PickerOutput
 from tea_shoot_detector.networks.weights import load_network
@@ -30,6 +31,7 @@ from tea_shoot_training.quantisation import Feed, quantise
 
 CALIBRATION_PHOTOS = 48
 MIN_AGREEMENT = 0.97
+TRAINING_OUTPUTS = ("heat", "votes")
 
 
 class FromBytes(nn.Module):
@@ -49,7 +51,7 @@ def export_model(weights: Path, out: Path, data: list[Path], int8: bool) -> floa
     rng = np.random.default_rng(0)
     photos: list[LabelledPhoto] = []
     for source in data:
-        pool = read_split(source, "train")[0]
+        pool = read_training_photos(source)
         photos += [pool[i] for i in rng.permutation(len(pool))[: CALIBRATION_PHOTOS // len(data)]]
     if isinstance(info, DetectorInfo):
         network = FromBytes(network).eval()
@@ -65,6 +67,8 @@ def export_model(weights: Path, out: Path, data: list[Path], int8: bool) -> floa
         feeds = [{name: examples[name][rows] for name in inputs} for rows in batches]
         outputs, free = list(PickerOutput._fields), {name: {0: "crops"} for name in inputs}
     model = _to_onnx(network, feeds[0], outputs, free)
+    used = [name for name in outputs if name not in TRAINING_OUTPUTS]
+    model = onnx.utils.Extractor(model).extract_model(list(feeds[0]), used)
     if int8:
         model = quantise(model, feeds)
     onnx.helper.set_model_props(model, {METADATA_KEY: info.to_json()})
@@ -113,4 +117,4 @@ def _agreement(network: nn.Module, sealed: bytes, feeds: list[Feed]) -> float:
     outputs = (
         [sigmoid(np.hstack(parts)) for parts in zip(*side, strict=True)] for side in (ours, theirs)
     )
-    return min(float(np.corrcoef(pair)[0, 1]) for pair in zip(*outputs, strict=True))
+    return min(float(np.corrcoef(pair)[0, 1]) for pair in zip(*outputs, strict=False))

@@ -3,6 +3,9 @@
 import copy
 import dataclasses
 import json
+import math
+from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,75 +17,105 @@ from tqdm import tqdm
 
 from tea_shoot_detector.detection.detector import Detector
 from tea_shoot_detector.detection.letterbox import LARGEST_STRIDE
-from tea_shoot_detector.detection.model_files import DetectorInfo, find_model
 from tea_shoot_detector.detection.torch_backend import TorchBackend, to_network_input
 from tea_shoot_detector.errors import InputError
-from tea_shoot_detector.evaluation.labels import read_split
-from tea_shoot_detector.evaluation.metrics import SCORING_CONFIDENCE, score_detector
+from tea_shoot_detector.evaluation.datasets import read_sound_dataset, read_split, take_split
+from tea_shoot_detector.evaluation.labels import LabelledPhoto
+from tea_shoot_detector.evaluation.metrics import (
+    RECALL_WEIGHT,
+    SCORING_CONFIDENCE,
+    compare_photos,
+    score,
+)
 from tea_shoot_detector.files import write_atomically
-from tea_shoot_detector.networks.weights import build_network, load_network, save_network
-from tea_shoot_detector.networks.yolov5 import ANCHORS_WH
-from tea_shoot_training.checkpoints import load_checkpoint, save_checkpoint
+from tea_shoot_detector.networks.weights import save_network
+from tea_shoot_training.checkpoints import read_checkpoint, restore, save_checkpoint
 from tea_shoot_training.crops import CropSampler
+from tea_shoot_training.curves import draw_curves
+from tea_shoot_training.data.sources import refuse_shared_sources
 from tea_shoot_training.devices import mixed_precision, place_for_training
 from tea_shoot_training.folders import claim_folder
-from tea_shoot_training.loss import detection_loss
+from tea_shoot_training.objective import Objective
 from tea_shoot_training.optimizers import Optimizer
 from tea_shoot_training.recipe import Recipe
+from tea_shoot_training.starting import first_network, load_detector
+from tea_shoot_training.team import Team
 
-NORM_BATCHES = 5
+NORM_BATCHES, NORM_CROPS = 3, 16
+SMALL_START_ZOOM = 0.7
+
+History = list[dict[str, float]]
+
+
+@dataclass(frozen=True)
+class Sources:
+    """What a run learns from."""
+
+    data: Path
+    mix: tuple[Path, ...] = ()
+    start_from: str | None = None
+    teachers: tuple[str, ...] = ()
+
+    def as_settings(self) -> dict[str, Any]:
+        paths = {"data": str(self.data.resolve()), "mix": [str(p.resolve()) for p in self.mix]}
+        return {**dataclasses.asdict(self), **paths}
 
 
 class Run:
-    def __init__(
-        self, data: Path, recipe: Recipe, out: Path, mix: list[Path], start_from: str | None
-    ) -> None:
-        self.recipe, self.out = recipe, out
-        photos, classes = read_split(data, "train")
-        self.valid, _ = read_split(data, "valid")
-        mixed_in = []
-        for other in mix:
-            more, other_classes = read_split(other, "train")
-            if not recipe.merge_classes and other_classes != classes:
-                raise InputError(f"{other} has classes {other_classes}, but {data} has {classes}")
-            mixed_in += more
-        self.sampler = CropSampler(photos, mixed_in, recipe)
+    def __init__(self, sources: Sources, recipe: Recipe, out: Path) -> None:
+        self.recipe, self.out, self.team = recipe, out, Team()
+        dataset = read_sound_dataset(sources.data)
+        photos, self.valid = (take_split(dataset, s, sources.data) for s in ("train", "valid"))
+        refuse_shared_sources(dataset)
+        classes = self.labelled_classes = dataset.classes
+        if not any(photo.labels for photo in self.valid):
+            raise InputError(f"the split 'valid' of {sources.data} has no labelled shoots")
+        mixed_in = _read_mix(sources, None if recipe.merge_classes else classes)
+        per_step = recipe.batch_size * self.team.size
+        self.steps = math.ceil(recipe.epochs * len(photos) / per_step) or recipe.steps
         torch.manual_seed(recipe.seed)
-        self.network, self.info = _first_network(
-            recipe, ["shoot"] if recipe.merge_classes else classes, start_from
+        teachers = {name: load_detector(name) for name in sources.teachers}
+        classes = ["shoot"] if recipe.merge_classes else classes
+        self.network, self.info = first_network(
+            recipe, classes, photos, sources.start_from, teachers
         )
-        self.device = place_for_training(self.network)
+        if self.team.leads:
+            claim_folder(out, sources.as_settings() | dataclasses.asdict(recipe))
+        self.sampler = CropSampler(photos, mixed_in, recipe)
+        tutors = [place_for_training(network).eval() for network, _ in teachers.values()]
+        self.objective = Objective(self.network, self.info.anchors_wh, tutors, recipe)
+        place_for_training(self.objective)
         self.average = copy.deepcopy(self.network).requires_grad_(False)
-        self.optimizer = Optimizer(
-            self.network, recipe.optimizer, recipe.learning_rate, recipe.weight_decay
-        )
-        sources = {"data": str(data.resolve()), "mix": [str(path.resolve()) for path in mix]}
-        claim_folder(out, {**sources, "start_from": start_from, **dataclasses.asdict(recipe)})
+        self.optimizer = Optimizer(self.objective, recipe)
 
     def train(self) -> Path:
         """Train to the last step, and return the file of the best weights."""
-        recipe, checkpoint = self.recipe, self.out / "checkpoint.safetensors"
-        state: Any = ([self.network, self.average], self.optimizer.parts)
-        history = load_checkpoint(checkpoint, *state)["history"] if checkpoint.exists() else []
+        team, checkpoint = self.team, self.out / "checkpoint.safetensors"
+        networks: list[nn.Module] = [self.objective, self.average]
+        saved = team.from_leader(lambda: read_checkpoint(checkpoint))
+        history = restore(saved, networks, self.optimizer.parts).get("history", [])
         first = history[-1]["step"] if history else 0
-        anchors = torch.tensor(self.info.anchors_wh, device=self.device)
-        losses = []
-        for step in tqdm(range(first, recipe.steps), initial=first, total=recipe.steps):
-            crops, targets = (
-                torch.from_numpy(x).to(self.device)
-                for x in self.sampler.batch(step, recipe.crop_size)
-            )
-            with mixed_precision(self.device):
-                levels = self.network(to_network_input(crops))
-            loss = detection_loss(levels, targets, anchors)
-            self.optimizer.descend(loss * recipe.batch_size, (step + 1) / recipe.steps)
-            _follow(self.average, self.network, min((step + 1) / (step + 20), 0.998))
-            losses.append(loss.item())
-            if (step + 1) % recipe.validate_every == 0 or step + 1 == recipe.steps:
-                self._validate(history, step + 1, float(np.mean(losses)))
-                save_checkpoint(checkpoint, state[0], state[1], {"history": history})
-                losses = []
+        objective, losses = team.averaging_gradients(self.objective), defaultdict(list)
+        steps = range(first + 1, self.steps + 1)
+        for step in tqdm(steps, initial=first, total=self.steps, disable=not team.leads):
+            parts = objective(*self._batch(step))
+            total = torch.stack(list(parts.values())).sum()
+            self.optimizer.descend(total * self.recipe.batch_size * team.size, step / self.steps)
+            _follow(self.average, self.network, min(step / (step + 19), 0.998))
+            for name, loss in parts.items():
+                losses[f"{name}_loss"].append(loss.item())
+            if team.leads and (step % self.recipe.validate_every == 0 or step == self.steps):
+                means = {name: float(np.mean(losses.pop(name))) for name in list(losses)}
+                self._validate(history, {"step": step, **means})
+                save_checkpoint(checkpoint, networks, self.optimizer.parts, {"history": history})
         return self.out / "best.safetensors"
+
+    def _batch(self, step: int) -> list[torch.Tensor]:
+        recipe, team = self.recipe, self.team
+        zoom = SMALL_START_ZOOM if step <= recipe.small_start * self.steps else 1.0
+        side = _whole_cells(recipe.crop_size * zoom)
+        batch = self.sampler.batch(step * team.size + team.rank, side, recipe.batch_size, zoom)
+        return [torch.from_numpy(array).to(team.device) for array in batch]
 
     def _refresh_batch_norm(self) -> None:
         """Measure the averaged network's own statistics, on pictures of the size that it runs at.
@@ -90,40 +123,49 @@ class Run:
         ODConv normalises whole-picture means, which vary so little that stale statistics, or ones
         from small crops, drive its gates to their limits.
         """
-        side = self.recipe.input_size + -self.recipe.input_size % LARGEST_STRIDE
-        crops = (self.sampler.batch(index, side)[0] for index in range(NORM_BATCHES))
-        with mixed_precision(self.device):
+        side, device = _whole_cells(self.recipe.input_size), self.team.device
+        crops = (self.sampler.batch(index, side, NORM_CROPS).rgb for index in range(NORM_BATCHES))
+        with mixed_precision(device):
             update_bn(
-                (to_network_input(torch.from_numpy(x).to(self.device)) for x in crops), self.average
+                (to_network_input(torch.from_numpy(x).to(device)) for x in crops), self.average
             )
 
-    def _validate(self, history: list[dict[str, float]], step: int, loss: float) -> None:
+    def _validate(self, history: History, row: dict[str, float]) -> None:
         self._refresh_batch_norm()
-        loaded = (TorchBackend(self.average, self.device), self.info)
-        accuracy = score_detector(
-            Detector(loaded=loaded, confidence=SCORING_CONFIDENCE), self.valid
-        )
+        loaded = (TorchBackend(self.average, self.team.device), self.info)
+        detector = Detector(loaded=loaded, confidence=SCORING_CONFIDENCE)
+        accuracy = score(compare_photos(detector, self.valid, self.labelled_classes))
+        history.append(row | dataclasses.asdict(accuracy))
         info = dataclasses.replace(self.info, confidence=round(max(accuracy.confidence, 0.05), 2))
         save_network(self.out / "last.safetensors", self.average, info)
-        if all(accuracy.ap50 >= earlier["ap50"] for earlier in history):
+        merits = [_merit(earlier, self.recipe.best_by) for earlier in history]
+        if merits[-1] == max(merits):
             save_network(self.out / "best.safetensors", self.average, info)
-        history.append({"step": step, "loss": loss, **dataclasses.asdict(accuracy)})
         write_atomically(self.out / "history.json", json.dumps(history, indent=1).encode())
+        draw_curves(history, self.out / "curves.png")
         tqdm.write("  ".join(f"{name} {value:.4g}" for name, value in history[-1].items()))
 
 
-def _first_network(
-    recipe: Recipe, classes: list[str], start_from: str | None
-) -> tuple[nn.Module, DetectorInfo]:
-    if start_from is None:
-        design = dataclasses.asdict(recipe.architecture)
-        info = DetectorInfo(design, classes, np.array(ANCHORS_WH).tolist(), recipe.input_size)
-        return build_network(info), info
-    network, known = load_network(find_model(start_from, ".safetensors"), DetectorInfo)
-    info = dataclasses.replace(known, classes=classes, input_size=recipe.input_size)
-    if len(classes) != len(known.classes):
-        network.heads = build_network(info).heads
-    return network, info
+def _merit(row: dict[str, float], best_by: str) -> float:
+    if best_by == "recall_precision":
+        return RECALL_WEIGHT * row["recall"] + (1 - RECALL_WEIGHT) * row["precision"]
+    return row["ap50"] + row["ap50_95"]
+
+
+def _whole_cells(side: float) -> int:
+    return math.ceil(side / LARGEST_STRIDE) * LARGEST_STRIDE
+
+
+def _read_mix(sources: Sources, classes: list[str] | None) -> list[LabelledPhoto]:
+    photos = []
+    for other in sources.mix:
+        more, other_classes = read_split(other, "train")
+        if classes is not None and other_classes != classes:
+            raise InputError(
+                f"{other} has classes {other_classes}, but {sources.data} has {classes}"
+            )
+        photos += more
+    return photos
 
 
 @torch.no_grad()

@@ -1,20 +1,30 @@
 """The optimisers and their schedule."""
 
 import math
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 from torch import Tensor, nn
 
 WARMUP_SHARE = 0.03
-FINAL_RATE_SHARE = 0.01
 
 
-def rate_share(progress: float) -> float:
+class Schedule(Protocol):
+    @property
+    def optimizer(self) -> str: ...
+    @property
+    def learning_rate(self) -> float: ...
+    @property
+    def final_rate(self) -> float: ...
+    @property
+    def weight_decay(self) -> float: ...
+
+
+def rate_share(progress: float, final: float) -> float:
     """A short linear rise, then a cosine fall."""
     rise = min(progress / WARMUP_SHARE, 1.0)
     fall = (1 + math.cos(math.pi * progress)) / 2
-    return rise * (FINAL_RATE_SHARE + (1 - FINAL_RATE_SHARE) * fall)
+    return rise * (final + (1 - final) * fall)
 
 
 def _as_matrix(kernel: Tensor) -> Tensor:
@@ -25,11 +35,9 @@ def _as_matrix(kernel: Tensor) -> Tensor:
 class Optimizer:
     """SGD as in the papers, or Muon for the inner kernels with AdamW for the rest."""
 
-    def __init__(
-        self, network: nn.Module, kind: str, peak_rate: float, weight_decay: float
-    ) -> None:
-        self._network, self._peak_rate = network, peak_rate
-        named = dict(network.named_parameters())
+    def __init__(self, network: nn.Module, schedule: Schedule) -> None:
+        self._network, self._schedule, weight_decay = network, schedule, schedule.weight_decay
+        named = {name: value for name, value in network.named_parameters() if value.requires_grad}
         inner = {
             name
             for name, value in named.items()
@@ -39,7 +47,7 @@ class Optimizer:
         rest = [value for name, value in named.items() if name not in inner]
         self._matrices: list[tuple[Tensor, Tensor]] = []
         self.parts: list[torch.optim.Optimizer]
-        if kind == "sgd":
+        if schedule.optimizer == "sgd":
             groups: list[dict[str, Any]] = [
                 {"params": kernels, "weight_decay": weight_decay},
                 {"params": rest},
@@ -62,7 +70,8 @@ class Optimizer:
         for matrix, kernel in self._matrices:
             assert kernel.grad is not None
             matrix.grad = kernel.grad.permute(0, 2, 3, 1).flatten(1)
+        rate = self._schedule.learning_rate * rate_share(progress, self._schedule.final_rate)
         for part in self.parts:
             for group in part.param_groups:
-                group["lr"] = self._peak_rate * rate_share(progress)
+                group["lr"] = rate
             part.step()

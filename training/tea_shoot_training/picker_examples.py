@@ -1,4 +1,4 @@
-"""Training crops for the picker, from simulated truth and from real outlines."""
+"""Training crops for the picker, from simulated truth and from real outlines or keypoints."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -71,6 +71,7 @@ def _examples(photo: Annotated, boxes: NDArray, rows: NDArray, is_decoy: NDArray
         examples["depth_m"] = windows.depth(photo.depth_m, size_wh)
     for name in ("landmarks", "depths", "length", "mask"):
         examples[name][is_decoy] = np.nan
+    examples["mask"][photo.ids[rows] == 0] = np.nan
     examples["depths"][~examples["depth_m"].any(axis=(1, 2))] = np.nan
     return examples
 

@@ -40,15 +40,16 @@ def picker_losses(output: PickerOutput, truth: dict[str, Tensor]) -> dict[str, T
 
 
 def _landmark_losses(output: PickerOutput, truth: dict[str, Tensor]) -> dict[str, Tensor]:
-    rows = truth["landmarks"][:, 0, 0].isfinite()
-    target = truth["landmarks"][rows]
-    weights = target.new_tensor(LANDMARK_WEIGHTS)
+    rows = truth["landmarks"].isfinite().flatten(1).any(1)
+    target = truth["landmarks"][rows].nan_to_num()
+    weights = target.new_tensor(LANDMARK_WEIGHTS) * truth["landmarks"][rows, :, 0].isfinite()
     squared = (output.landmarks[rows] - target).square().sum(2)
     gaps = target.clamp(-0.5, 0.5)[..., None] - target.new_tensor(cell_centres(GRID_SIZE))
     x, y = (-0.5 * (gaps * GRID_SIZE / 0.5).square()).softmax(3).unbind(2)
     heat = (y[..., :, None] * x[..., None, :]).flatten(2)
     misses = (output.votes[rows] - target[..., None]).abs().sum(2).clamp(max=0.3)
-    length_errors = (output.length[rows].log() - truth["length"][rows].log()).abs()
+    measured = truth["length"].isfinite()
+    length_errors = (output.length[measured].log() - truth["length"][measured].log()).abs()
     return {
         "heat": -0.8 * _mean(weights * (heat * output.heat[rows].log_softmax(2)).sum(2)),
         "votes": 8 * _mean(weights * (heat * misses).sum(2)),

@@ -3,6 +3,7 @@ import torch
 from torch.nn import functional
 from torch.utils.flop_counter import FlopCounterMode
 
+from tea_shoot_detector.networks import costs
 from tea_shoot_detector.networks.odconv import ODConv
 from tea_shoot_detector.networks.yolov5 import Architecture, YoloV5
 
@@ -34,17 +35,16 @@ ROWS = [
 ]
 
 
-def parameter_count(network):
-    return sum(parameter.numel() for parameter in network.parameters())
-
-
 @pytest.mark.parametrize(("switches", "millions", "gflops"), ROWS, ids=str)
 def test_each_row_of_the_papers_tables(switches, millions, gflops):
     with torch.device("meta"), FlopCounterMode(display=False) as counter:
         network = YoloV5(Architecture(**switches), 1).eval()
         network(torch.empty(1, 3, 640, 640))
-    assert parameter_count(network) / 1e6 == pytest.approx(millions, abs=0.006)
+    assert costs.parameter_count(network) / 1e6 == pytest.approx(millions, abs=0.006)
     assert counter.get_total_flops() / 1e9 == pytest.approx(gflops, abs=0.011)
+    assert costs.gflops(costs.output_areas(network, 640)) * 1e9 == pytest.approx(
+        counter.get_total_flops()
+    )
 
 
 @pytest.mark.parametrize(

@@ -3,5 +3,4 @@ steps: 6000
 mix_share: 0.5
 mix_zoom: 1.2  # a robot comes closer than most simulated views
 mosaic: 0.35
-cached_photos: 2500
 seed: 1

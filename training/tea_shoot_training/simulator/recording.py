@@ -10,18 +10,12 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from rosbags.interfaces import (
-    Qos,
-    QosDurability,
-    QosHistory,
-    QosLiveliness,
-    QosReliability,
-    QosTime,
-)
+from rosbags.interfaces import Qos
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 from tqdm import tqdm
 
+from tea_shoot_detector.bags.qos import LATCHED
 from tea_shoot_detector.camera.depth import to_millimetres
 from tea_shoot_detector.camera.encodings import COMPRESSED_DEPTH_HEADER
 from tea_shoot_detector.camera.intrinsics import Camera
@@ -41,11 +35,6 @@ SPEED, TURN_RATE = 0.03, 5.0  # m/s along the row; degrees a second round the bu
 SLOW_LAP = 8.0  # seconds: the camera sweeps to and fro, so a long bag stays over the bush
 JPEG_QUALITY = 88
 STORE = get_typestore(Stores.ROS2_HUMBLE)
-_UNSET = QosTime(0, 0)
-LATCHED = Qos(
-    QosHistory.KEEP_LAST, 1, QosReliability.RELIABLE, QosDurability.TRANSIENT_LOCAL,
-    _UNSET, _UNSET, QosLiveliness.AUTOMATIC, _UNSET, False,
-)  # fmt: skip
 
 
 @dataclass(frozen=True)

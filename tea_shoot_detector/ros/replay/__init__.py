@@ -1,0 +1,1 @@
+"""Runs a bag through the node's own pairing and pipeline, with no DDS."""

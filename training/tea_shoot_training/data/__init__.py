@@ -1,0 +1,1 @@
+"""Checking, merging and splitting a user's data set."""
