@@ -29,7 +29,7 @@ from rclpy.time import Time
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
-from tea_shoot_detector.detection.model_files import shipped_models
+from tea_shoot_detector.detection.model_files import find_model
 from tea_shoot_detector.ros.assembler import stamp_ns
 from tea_shoot_detector.ros.node_settings import NodeSettings
 
@@ -70,7 +70,7 @@ class FaultyCamera(Node):
 
     def upset(self, second: int, node: psutil.Process) -> None:
         """What happens once, at this second of each minute."""
-        other = next(m for m in shipped_models() if m not in ("picker", NodeSettings.model))
+        other = str(find_model("yolov5_tea", ".onnx"))
         events = {
             3: lambda: node.send_signal(signal.SIGSTOP),
             5: lambda: node.send_signal(signal.SIGCONT),

@@ -9,6 +9,7 @@ MAX_SIZE_RATIO = 1.8
 GATE = 0.6  # of a box's size
 MAX_COMMON_SHIFT = 4.0  # box sizes
 VOTERS = 24
+STANDING_WEIGHT, SCORE_WEIGHT = 1.0, 0.3
 
 
 def common_shift(expected: NDArray, found: NDArray, size: float) -> NDArray:
@@ -28,14 +29,25 @@ def common_shift(expected: NDArray, found: NDArray, size: float) -> NDArray:
 
 
 def match_centres(
-    expected: NDArray, expected_sizes: NDArray, found: NDArray, found_sizes: NDArray
+    expected: NDArray,
+    expected_sizes: NDArray,
+    standings: NDArray,
+    found: NDArray,
+    found_sizes: NDArray,
+    scores: NDArray,
 ) -> tuple[NDArray, NDArray]:
-    """Paired indices into `expected` and `found`, the closest pairs first."""
+    """Paired indices into `expected` and `found`, the best pairs first.
+
+    A shoot that is sometimes boxed twice has two tracks. The one with the higher standing, from
+    0 to 1, gets the surer box, or the two ids would take turns.
+    """
     squared = squared_distances(expected, found)
     old, new = np.nonzero(squared < np.square(GATE * expected_sizes)[:, None])
     misfit = np.abs(np.log(found_sizes[new] / expected_sizes[old]))
     costs = np.sqrt(squared[old, new]) / expected_sizes[old] + 0.5 * misfit
-    order = [index for index in np.argsort(costs) if misfit[index] < np.log(MAX_SIZE_RATIO)]
+    costs -= STANDING_WEIGHT * standings[old] + SCORE_WEIGHT * scores[new]
+    order = np.argsort(costs)
+    order = order[misfit[order] < np.log(MAX_SIZE_RATIO)]
     pairs: dict[int, int] = {}
     taken = set()
     for track, box in zip(old[order].tolist(), new[order].tolist(), strict=True):

@@ -10,6 +10,7 @@ from tea_shoot_detector.picking.matching import common_shift, match_centres
 from tea_shoot_detector.shoots import Shoots
 
 MAX_MISSES = 15  # frames
+SIZE_GAIN, STANDING_GAIN = 0.3, 0.1
 MAX_GAP = 2.0  # seconds between frames; after more, the view may be another
 MAX_COASTING = 0.3  # seconds for which a velocity is believed
 SWAY_SPEED = 0.015  # m/s: how fast an old view goes stale
@@ -22,6 +23,7 @@ TRACK = np.dtype(
     [
         ("id", int),
         ("misses", int),
+        ("standing", float),  # rises with each sure sighting, and fades
         ("centre", float, 2),
         ("size", float),
         ("velocity", float, 2),  # pixels a second; NaN until seen twice
@@ -74,7 +76,9 @@ class Tracker:
         if len(tracks) and len(shoots):
             recent = expected[np.argsort(tracks["misses"], kind="stable")]
             expected += common_shift(recent, centres, float(np.median(sizes)))
-        old, new = match_centres(expected, tracks["size"], centres, sizes)
+        old, new = match_centres(
+            expected, tracks["size"], tracks["standing"], centres, sizes, shoots.scores
+        )
         velocities = (centres[new] - tracks["centre"][old]) / elapsed
         common = np.median(velocities, axis=0) if len(old) else np.full(2, np.nan)
         # One box jitters more than it moves, so each leans on the motion of all.
@@ -89,8 +93,11 @@ class Tracker:
         unmatched = self._rows < 0
         self._rows[unmatched] = len(tracks) + np.arange(unmatched.sum())
         self._tracks = tracks = np.concatenate([tracks, self._born(int(unmatched.sum()), common)])
-        for name, values in (("centre", centres), ("size", sizes), ("misses", 0)):
-            tracks[name][self._rows] = values
+        tracks["centre"][self._rows], tracks["misses"][self._rows] = centres, 0
+        earlier_sizes = np.where(unmatched, sizes, tracks["size"][self._rows])
+        tracks["size"][self._rows] = earlier_sizes + SIZE_GAIN * (sizes - earlier_sizes)
+        tracks["standing"] *= 1 - STANDING_GAIN
+        tracks["standing"][self._rows] += STANDING_GAIN * np.minimum(2 * shoots.scores, 1)
         return shoots.replace(ids=tracks["id"][self._rows])
 
     def _born(self, count: int, velocity: NDArray) -> NDArray:
