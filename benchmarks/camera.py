@@ -39,11 +39,12 @@ def camera_messages(size_wh: tuple[int, int], header: Header) -> dict[str, Any]:
 
 @contextlib.contextmanager
 def launched(*arguments: str, log: IO[Any] | None = None) -> Iterator[psutil.Popen]:
-    command = ["ros2", "launch", "tea_shoot_detector", "detect.launch.py", "--noninteractive"]
-    command += ["color_topic:=/color", "depth_topic:=/depth", *arguments]
+    command = ["ros2", "launch", "tea_shoot_detector", "detect.launch.py"]
+    command += ["color_topic:=/color", "depth_topic:=/depth", *arguments, "--noninteractive"]
     launch = psutil.Popen(command, stdout=log or subprocess.DEVNULL, stderr=subprocess.STDOUT)
     try:
         yield launch
     finally:
-        launch.send_signal(signal.SIGINT)
+        if launch.poll() is None:
+            launch.send_signal(signal.SIGINT)
         launch.wait()

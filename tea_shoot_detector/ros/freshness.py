@@ -7,6 +7,8 @@ from rclpy.clock import Clock
 from tea_shoot_detector.ros.assembler import Frame, stamp_ns
 from tea_shoot_detector.ros.transforms import Transforms
 
+SAME_CLOCK = 30.0  # seconds
+
 
 class Freshness:
     """Counts from a frame's arrival, and from its stamp once that is seen to follow our clock.
@@ -18,9 +20,9 @@ class Freshness:
         self._clock = clock
         self._agreeing_timeline: Transforms | None = None
 
-    def age(self, frame: Frame, max_age: float) -> float:
+    def age(self, frame: Frame) -> float:
         waited = time.monotonic() - frame.arrival
         by_stamp = (self._clock.now().nanoseconds - stamp_ns(frame.color)) / 1e9
-        if abs(by_stamp) <= max_age:
+        if abs(by_stamp) <= SAME_CLOCK:
             self._agreeing_timeline = frame.transforms
         return max(waited, by_stamp) if frame.transforms is self._agreeing_timeline else waited

@@ -3,8 +3,11 @@
 import signal
 import threading
 
+from tea_shoot_detector.ros.memory import share_one_heap
+
 
 def main() -> int:
+    share_one_heap()
     # Ctrl-C comes twice, from the terminal and from launch. rclpy's own handler would also end
     # the context under the worker while it publishes.
     stopping = threading.Event()

@@ -1,8 +1,6 @@
 """The lifecycle node: configuring loads the models, and activating starts the work."""
 
-import ctypes
 import dataclasses
-import gc
 
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
@@ -10,6 +8,7 @@ from rclpy.parameter import Parameter
 
 from tea_shoot_detector.errors import SettingsError, TeaShootError
 from tea_shoot_detector.pipeline import LOADING_SETTINGS, Pipeline
+from tea_shoot_detector.ros.memory import release_freed_memory
 from tea_shoot_detector.ros.node_settings import NodeSettings
 from tea_shoot_detector.ros.outputs import Outputs
 from tea_shoot_detector.ros.parameters import FIXED_WHILE_ACTIVE, declare_settings, our_values
@@ -17,12 +16,6 @@ from tea_shoot_detector.ros.stream import Stream
 
 NODE_NAME = "tea_shoot_detector"
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
-
-
-def _release_memory() -> None:
-    """glibc would keep a freed model's pages."""
-    gc.collect()
-    ctypes.CDLL("libc.so.6").malloc_trim(0)
 
 
 class DetectorNode(LifecycleNode):
@@ -68,7 +61,7 @@ class DetectorNode(LifecycleNode):
         if self._outputs:
             self._outputs.close()
         self._pipeline = self._outputs = None
-        _release_memory()
+        release_freed_memory()
         return SUCCESS
 
     def on_shutdown(self, state: LifecycleState | None) -> TransitionCallbackReturn:
@@ -97,5 +90,5 @@ class DetectorNode(LifecycleNode):
             self._stream.assembler.settings = settings
         self._publish_labels()
         if set(changes) & set(LOADING_SETTINGS):
-            _release_memory()
+            release_freed_memory()
         return SetParametersResult(successful=True)

@@ -62,7 +62,7 @@ class Stream:
 
     def _unless_stale(self, result: Result, frame: Frame) -> Result:
         limit = self.assembler.settings.max_age
-        if (age := self._freshness.age(frame, limit)) <= limit or not result.shoots.has_pose.any():
+        if (age := self._freshness.age(frame)) <= limit or not result.shoots.has_pose.any():
             return result
         problem = f"no poses: the image is {age:.2f} s old, and max_age is {limit:g} s"
         return dataclasses.replace(
