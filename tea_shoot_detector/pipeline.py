@@ -21,7 +21,7 @@ from tea_shoot_detector.picking.tracking import Tracker
 from tea_shoot_detector.settings import DEFAULT_MODEL, Settings
 from tea_shoot_detector.shoots import Shoots
 
-LOADING_SETTINGS = ("model", "picker_model", "device", "threads")
+BLANK = np.zeros((360, 640, 3), np.uint8)
 
 
 class Pipeline:
@@ -42,12 +42,12 @@ class Pipeline:
         values = dataclasses.asdict(self.settings) | changes
         settings = Settings.from_values(values)
         detector, picker = self.detector, self._picker
-        if any(
-            getattr(settings, name) != getattr(self.settings, name) for name in LOADING_SETTINGS
-        ):
-            fresh = Pipeline(**values)
-            fresh.warm_up()
-            detector, picker = fresh.detector, fresh._picker
+        changed = {name for name, value in values.items() if value != getattr(self.settings, name)}
+        if changed & {"model", "device", "threads"}:
+            detector = Detector(**values)
+            detector(BLANK)
+        if changed & {"picker_model", "threads"}:
+            picker = Picker(settings)
         with self._lock:
             if settings.cut_offset != self.settings.cut_offset:
                 self._tracker.reset()  # its fused points lie at the old offset
@@ -56,9 +56,8 @@ class Pipeline:
 
     def warm_up(self) -> None:
         """Compile the networks now, for the commonest shape, so that no frame waits for that."""
-        rgb = np.zeros((360, 640, 3), np.uint8)
-        self.detector(rgb)
-        self.pick(Shoots.from_boxes(np.array([[0.0, 0.0, 9.0, 9.0]]), np.ones(1)), rgb)
+        self.detector(BLANK)
+        self.pick(Shoots.from_boxes(np.array([[0.0, 0.0, 9.0, 9.0]]), np.ones(1)), BLANK)
 
     def forget(self) -> None:
         """Drop the tracks, as when the next frame does not follow from the last."""

@@ -1,10 +1,11 @@
 """Runs an ONNX model on OpenVINO, with no torch in the process."""
 
-import functools
+import io
 from pathlib import Path
 
 from numpy.typing import NDArray
 
+from tea_shoot_detector.detection import compiled_cache
 from tea_shoot_detector.detection.model_files import METADATA_KEY, read_sealed_onnx
 from tea_shoot_detector.errors import ModelError
 from tea_shoot_detector.privacy import block_usage_statistics
@@ -14,19 +15,22 @@ block_usage_statistics()
 import openvino  # noqa: E402
 
 CACHED_SHAPES = 4
+PROCESSOR_PROPERTIES = ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
+
+Shapes = tuple[tuple[int, ...], ...]
 
 
 class OnnxModel:
     """Compiled for each input shape that it meets: fixed shapes run fastest."""
 
     def __init__(self, path: Path, threads: int = 0) -> None:
-        self._core = openvino.Core()
+        self._core, self._sealed = openvino.Core(), read_sealed_onnx(path)
         try:
-            self._model = self._core.read_model(read_sealed_onnx(path))
+            model = self._core.read_model(self._sealed)
         except RuntimeError as error:
             cause = str(error).strip().splitlines()[-1]
             raise ModelError(f"OpenVINO cannot read model {path}: {cause}") from error
-        self.description: str = self._model.get_rt_info(["framework", METADATA_KEY]).astype(str)
+        self.description: str = model.get_rt_info(["framework", METADATA_KEY]).astype(str)
         self._options = {
             "PERFORMANCE_HINT": "LATENCY",
             "INFERENCE_NUM_THREADS": threads,
@@ -35,14 +39,26 @@ class OnnxModel:
             # Pinned threads stall behind the camera driver on a small computer.
             "ENABLE_CPU_PINNING": False,
         }
-        self._request_for = functools.lru_cache(CACHED_SHAPES)(self._compile)
+        self._requests: dict[Shapes, openvino.InferRequest] = {}
 
-    def _compile(self, *shapes: tuple[int, ...]) -> openvino.InferRequest:
-        model = self._model.clone()
+    def _compile(self, shapes: Shapes) -> openvino.CompiledModel:
+        core, options = self._core, self._options
+        processor = [core.get_property("CPU", name) for name in PROCESSOR_PROPERTIES]
+        key = (self._sealed[-64:], shapes, options, processor, openvino.get_version())
+        if blob := compiled_cache.recall(key):
+            return core.import_model(blob, "CPU", options)
+        model = core.read_model(self._sealed)
         model.reshape({index: list(shape) for index, shape in enumerate(shapes)})
-        return self._core.compile_model(model, "CPU", self._options).create_infer_request()
+        compiled = core.compile_model(model, "CPU", options)
+        compiled.export_model(stream := io.BytesIO())
+        compiled_cache.keep(key, stream.getvalue())
+        return compiled
 
     def __call__(self, *inputs: NDArray) -> tuple[NDArray, ...]:
         """The outputs are views that the next call overwrites."""
-        request = self._request_for(*(array.shape for array in inputs))
+        shapes = tuple(array.shape for array in inputs)
+        request = self._requests.pop(shapes, None) or self._compile(shapes).create_infer_request()
+        self._requests[shapes] = request
+        if len(self._requests) > CACHED_SHAPES:
+            del self._requests[next(iter(self._requests))]
         return request.infer(inputs, share_inputs=True, share_outputs=True).to_tuple()

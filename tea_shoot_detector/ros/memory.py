@@ -1,7 +1,6 @@
 """Keeps the node's memory level, where glibc's defaults would let it creep."""
 
 import ctypes
-import gc
 
 _LIBC = ctypes.CDLL("libc.so.6")
 _M_ARENA_MAX = -8
@@ -12,6 +11,5 @@ def share_one_heap() -> None:
     _LIBC.mallopt(_M_ARENA_MAX, 1)
 
 
-def release_freed_memory() -> None:
-    gc.collect()
+def return_free_pages() -> None:
     _LIBC.malloc_trim(0)

@@ -7,8 +7,8 @@ from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackRet
 from rclpy.parameter import Parameter
 
 from tea_shoot_detector.errors import SettingsError, TeaShootError
-from tea_shoot_detector.pipeline import LOADING_SETTINGS, Pipeline
-from tea_shoot_detector.ros.memory import release_freed_memory
+from tea_shoot_detector.pipeline import Pipeline
+from tea_shoot_detector.ros.memory import return_free_pages
 from tea_shoot_detector.ros.node_settings import NodeSettings
 from tea_shoot_detector.ros.outputs import Outputs
 from tea_shoot_detector.ros.parameters import FIXED_WHILE_ACTIVE, declare_settings, our_values
@@ -61,7 +61,7 @@ class DetectorNode(LifecycleNode):
         if self._outputs:
             self._outputs.close()
         self._pipeline = self._outputs = None
-        release_freed_memory()
+        return_free_pages()
         return SUCCESS
 
     def on_shutdown(self, state: LifecycleState | None) -> TransitionCallbackReturn:
@@ -89,6 +89,4 @@ class DetectorNode(LifecycleNode):
         if self._stream:
             self._stream.assembler.settings = settings
         self._publish_labels()
-        if set(changes) & set(LOADING_SETTINGS):
-            release_freed_memory()
         return SetParametersResult(successful=True)

@@ -13,6 +13,7 @@ from tea_shoot_detector.ros.assembler import Frame, FrameAssembler
 from tea_shoot_detector.ros.freshness import Freshness
 from tea_shoot_detector.ros.health import Health
 from tea_shoot_detector.ros.inputs import Inputs
+from tea_shoot_detector.ros.memory import return_free_pages
 from tea_shoot_detector.ros.node_settings import NodeSettings
 from tea_shoot_detector.ros.outputs import Outputs
 from tea_shoot_detector.ros.processing import FrameProcessor, Result
@@ -98,6 +99,7 @@ class Stream:
             self._health.warn(self._inputs.describe_silence(silent[0]))
         rates = {stream: received for stream, (received, _) in counts.items()}
         self._health.report(rates, self.assembler.depth_offset)
+        return_free_pages()
 
     def close(self) -> None:
         for timer in self._timers:
