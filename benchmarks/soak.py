@@ -9,6 +9,7 @@ transform shows. So does one that answers a frame without shoots or depth, or th
 import array
 import copy
 import signal
+import statistics
 import sys
 import tempfile
 import time
@@ -121,7 +122,9 @@ class FaultyCamera(Node):
             sent, height, is_sound = self._sent.get(stamp_ns(poses), (0.0, 0, False))
             is_placed = all(0 < pose.position.z - height < 2 for pose in poses.poses)
             self.counts["wrong"] += not (is_sound and is_placed)
-            self.counts["stale"] += time.monotonic() - sent > NodeSettings.max_age + DELIVERY
+            if (age := time.monotonic() - sent) > NodeSettings.max_age + DELIVERY:
+                self.counts["stale"] += 1
+                print(f"frame {self.counts['sent']}: poses came {age:.2f} s late")
 
 
 def main(minutes: int) -> int:
@@ -143,11 +146,13 @@ def main(minutes: int) -> int:
         (node,) = launch.children()
         for minute in range(1, minutes + 1):
             before = camera.counts["with poses"]
+            samples = []
             for second in range(60):
                 camera.upset(second, node)
                 play(second)
+                samples.append(node.memory_info().rss / 1e6)
             camera.counts["blind minutes"] += camera.counts["with poses"] == before
-            memories.append(node.memory_info().rss / 1e6)
+            memories.append(statistics.median(samples[-10:]))
             print(f"minute {minute}: {memories[-1]:.0f} MB, {dict(camera.counts)}", flush=True)
         log.seek(0)
         crashes = log.read().count("Traceback") + (launch.poll() is not None)

@@ -67,6 +67,7 @@ class FrameAssembler:
             return
         self._note_stamp("color", message)
         self._waiting.append((now, message))
+        self._drop_the_passed()
         self._color.signalMessage(message)
         self.expire(now)
 
@@ -74,6 +75,13 @@ class FrameAssembler:
         self._note_stamp("depth", message)
         self._depth_arrival, self._depth_is_silent = now, False
         self._depth.signalMessage(message)
+
+    def _drop_the_passed(self) -> None:
+        """message_filters would keep a full queue of images that can no longer be used."""
+        oldest = self._emitted_ns - 1e9 * self.settings.max_stamp_offset
+        for queue in self._pairing.queues:
+            for stamp in [stamp for stamp in queue if stamp < oldest]:
+                del queue[stamp]
 
     def _note_stamp(self, stream: str, message: Any) -> None:
         if 0 < stamp_ns(message) < self._newest[stream] - JUMP_BACK_NS:

@@ -3,7 +3,7 @@
 import signal
 import threading
 
-from tea_shoot_detector.ros.memory import share_one_heap
+from tea_shoot_detector.ros.memory import exempt_what_is_loaded, share_one_heap
 
 
 def main() -> int:
@@ -22,6 +22,7 @@ def main() -> int:
     from tea_shoot_detector.errors import TeaShootError
     from tea_shoot_detector.ros.node import NODE_NAME, DetectorNode
 
+    exempt_what_is_loaded()
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         node = DetectorNode()

@@ -1,5 +1,6 @@
 """The node's publishers."""
 
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -42,12 +43,16 @@ class Outputs:
             for name, topic in TOPICS.items()
         }
 
-    def publish(self, result: Result) -> None:
+    def publish(self, result: Result, is_fresh: Callable[[], bool] = lambda: True) -> bool:
+        """Sends nothing unless `is_fresh`, which is asked at the last moment."""
         publishers = self._publishers
-        for name, message in output_messages(
-            result, lambda name: publishers[name].get_subscription_count()
-        ):
+        outbox = output_messages(result, lambda name: publishers[name].get_subscription_count())
+        for_planner = [next(outbox), next(outbox)]
+        if not is_fresh():
+            return False
+        for name, message in itertools.chain(for_planner, outbox):
             publishers[name].publish(message)
+        return True
 
     def publish_labels(self, classes: Sequence[str], threshold: float) -> None:
         header = Header(stamp=self._node.get_clock().now().to_msg())

@@ -1,6 +1,7 @@
 """All that runs while the node is active."""
 
 import dataclasses
+import functools
 import traceback
 from collections import Counter
 
@@ -49,8 +50,7 @@ class Stream:
 
     def _work(self, frame: Frame) -> None:
         try:
-            result = self._unless_stale(self._process(frame), frame)
-            self._outputs.publish(result)
+            result = self._publish(self._process(frame), frame)
         except InputError as error:
             self._health.count("skipped as unusable")
             self._health.warn(f"skipped a frame from {self.assembler.topics.color_topic}: {error}")
@@ -61,16 +61,18 @@ class Stream:
             result.stopwatch.lap("publish")
             self._health.add(result)
 
-    def _unless_stale(self, result: Result, frame: Frame) -> Result:
-        limit = self.assembler.settings.max_age
-        if (age := self._freshness.age(frame)) <= limit or not result.shoots.has_pose.any():
-            return result
-        problem = f"no poses: the image is {age:.2f} s old, and max_age is {limit:g} s"
-        return dataclasses.replace(
-            result,
-            shoots=result.shoots.withholding(Withheld.STALE),
-            problems=[*result.problems, problem],
-        )
+    def _publish(self, result: Result, frame: Frame) -> Result:
+        """Returns what was published."""
+        limit, age = self.assembler.settings.max_age, functools.partial(self._freshness.age, frame)
+        has_poses = result.shoots.has_pose.any()
+        if not self._outputs.publish(result, lambda: age() <= limit or not has_poses):
+            problem = f"no poses: the image is {age():.2f} s old, and max_age is {limit:g} s"
+            shoots = result.shoots.withholding(Withheld.STALE)
+            result = dataclasses.replace(
+                result, shoots=shoots, problems=[*result.problems, problem]
+            )
+            self._outputs.publish(result)
+        return result
 
     def _poll(self) -> None:
         self._inputs.poll()
