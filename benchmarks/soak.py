@@ -150,14 +150,17 @@ def main(minutes: int) -> int:
             for second in range(60):
                 camera.upset(second, node)
                 play(second)
-                samples.append(node.memory_info().rss / 1e6)
+                samples.append(node.memory_info())
             camera.counts["blind minutes"] += camera.counts["with poses"] == before
-            memories.append(statistics.median(samples[-10:]))
-            print(f"minute {minute}: {memories[-1]:.0f} MB, {dict(camera.counts)}", flush=True)
+            # How much of the camera's shared segment is mapped depends on how far the node has
+            # ever lagged, so that is shown apart.
+            memories.append(statistics.median(x.rss - x.shared for x in samples[-10:]) / 1e6)
+            sizes = f"{memories[-1]:.0f} MB own and {samples[-1].shared / 1e6:.0f} MB shared"
+            print(f"minute {minute}: {sizes}, {dict(camera.counts)}", flush=True)
         log.seek(0)
         crashes = log.read().count("Traceback") + (launch.poll() is not None)
     growth = memories[-1] / memories[0] - 1
-    print(f"{crashes} crashes; memory changed by {growth:+.1%} after the first minute")
+    print(f"{crashes} crashes; own memory changed by {growth:+.1%} after the first minute")
     faults = sum(camera.counts[name] for name in ("wrong", "stale", "blind minutes"))
     return int(crashes + faults > 0 or growth > MAX_GROWTH)
 

@@ -65,7 +65,7 @@ def decode_depth(message: Any, metres_per_unit: float) -> NDArray:
 
 
 def _pixels(message: Any, kind: str, channels: int) -> NDArray:
-    """A view of the message's own bytes, less any row padding."""
+    """A view of the message's own bytes, unless its rows are padded."""
     width, height, step = message.width, message.height, message.step
     check_size(width, height)
     dtype = np.dtype((">" if message.is_bigendian else "<") + kind)
@@ -76,7 +76,8 @@ def _pixels(message: Any, kind: str, channels: int) -> NDArray:
             f"does not fit its {len(message.data)} bytes"
         )
     strides = (step, pixel, dtype.itemsize)
-    return np.ndarray((height, width, channels), dtype, message.data, strides=strides)
+    pixels: NDArray = np.ndarray((height, width, channels), dtype, message.data, strides=strides)
+    return pixels if step == width * pixel else pixels.copy()  # OpenCV 4.5 trips on some steps
 
 
 def _decompress_depth(message: Any, metres_per_unit: float) -> NDArray:

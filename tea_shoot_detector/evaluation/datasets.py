@@ -1,6 +1,5 @@
 """Reads a data set, whichever format it is in."""
 
-import json
 from pathlib import Path
 
 from tea_shoot_detector.errors import InputError
@@ -13,7 +12,7 @@ from tea_shoot_detector.evaluation.formats.collecting import (
     split_of,
 )
 from tea_shoot_detector.evaluation.labels import LabelledPhoto
-from tea_shoot_detector.files import read_text, read_yaml
+from tea_shoot_detector.files import read_json, read_yaml
 
 YAML_SUFFIXES = (".yaml", ".yml")
 
@@ -56,7 +55,7 @@ def _read_json(paths: list[Path], root: Path, finder: PhotoFinder) -> Dataset:
     dataset = Dataset("COCO")
     for path in paths:
         with dataset.noting_faults(path):
-            content = json.loads(read_text(path))
+            content = read_json(path)
             if "shapes" in content:
                 dataset.format = "LabelMe"
                 labelme.add_file(dataset, split_of(path.parent, root), path, content, finder)

@@ -34,7 +34,7 @@ class FrameExporter:
         if self._last_ns is not None and abs(stamp_ns - self._last_ns) < 0.999e9 * self._every:
             return
         self._last_ns, photo = stamp_ns, self._folder / f"{stamp_ns:0{STAMP_DIGITS}}.jpg"
-        if photo.exists():  # its labels may have been corrected since
+        if photo.exists() or photo.with_suffix(".txt").exists():  # it may have been corrected
             self._kept += 1
             return
         yolo.write_classes(self._folder, shoots.classes)

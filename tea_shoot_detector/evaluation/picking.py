@@ -58,10 +58,11 @@ class PickingScore:
         self._last_ids: dict[int, int] = {}
         self._followed: set[int] = set()
         self._changed: set[int] = set()
-        self._switches = 0
+        self.frames = self._switches = 0
 
     def add(self, shoots: Shoots, truth: Truth) -> NDArray:
         """Returns the index of the true shoot that each pickable one is scored against."""
+        self.frames += 1
         posed, shares = shoots.pickable(), self._shares
         if not len(truth.ids):
             self.errors_mm.add(np.full(len(posed), np.inf))

@@ -130,7 +130,7 @@ class Tally:
             figures["detection"] |= {
                 k: round(v, 4) for k, v in accuracy.items() if k != "confidence"
             }
-        if len(self.picking.errors_mm) or len(self.picking.figures()) > 2:
+        if self.picking.frames:
             figures["picking"] = self.picking.figures()
         return figures | {
             "withheld": {why.name.lower(): self._reasons[why] for why in Withheld if why},

@@ -1,6 +1,5 @@
 """What is known of a photo's shoots: everything if it is simulated, else what is labelled."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from tea_shoot_detector.camera.depth import read_depth
 from tea_shoot_detector.camera.photos import open_upright, read_photo
 from tea_shoot_detector.evaluation.labels import KEYPOINTS, LabelledPhoto, label_boxes
-from tea_shoot_detector.files import read_text
+from tea_shoot_detector.files import read_json
 from tea_shoot_detector.shoots import GRADES
 from tea_shoot_training.outlines import fill
 
@@ -68,7 +67,7 @@ def has_depth(photo: LabelledPhoto) -> bool:
 
 
 def _from_truth(photo: LabelledPhoto, folder: Path, name: str) -> Annotated:
-    truth = json.loads(read_text(folder / "truth" / f"{name}.json"))
+    truth = read_json(folder / "truth" / f"{name}.json")
     size_wh = (truth["camera"]["width"], truth["camera"]["height"])
     labelled = label_boxes(photo.labels, size_wh).round().astype(int).tolist()
     shoots = [shoot for shoot in truth["shoots"] if shoot["box"] in labelled]

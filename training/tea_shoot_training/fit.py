@@ -34,7 +34,7 @@ from tea_shoot_training.crops import CropSampler
 from tea_shoot_training.curves import draw_curves
 from tea_shoot_training.data.sources import refuse_shared_sources
 from tea_shoot_training.devices import mixed_precision, place_for_training
-from tea_shoot_training.folders import claim_folder
+from tea_shoot_training.folders import SETTINGS_FILE, claim_folder
 from tea_shoot_training.objective import Objective
 from tea_shoot_training.optimizers import Optimizer
 from tea_shoot_training.recipe import Recipe
@@ -66,7 +66,8 @@ class Run:
         self.recipe, self.out, self.team = recipe, out, Team()
         dataset = read_sound_dataset(sources.data)
         photos, self.valid = (take_split(dataset, s, sources.data) for s in ("train", "valid"))
-        refuse_shared_sources(dataset)
+        if not (sources.data / SETTINGS_FILE).exists():  # else `tea-train data` has split it
+            refuse_shared_sources(dataset)
         classes = self.labelled_classes = dataset.classes
         if not any(photo.labels for photo in self.valid):
             raise InputError(f"the split 'valid' of {sources.data} has no labelled shoots")

@@ -2,6 +2,7 @@
 
 import logging
 
+import numpy as np
 import onnx
 from numpy.typing import NDArray
 
@@ -24,7 +25,7 @@ def quantise(model: onnx.ModelProto, feeds: list[Feed]) -> onnx.ModelProto:
         preset=nncf.QuantizationPreset.MIXED,
         ignored_scope=nncf.IgnoredScope(names=_float_steps(model.graph), validate=False),
     )
-    _concatenate_as_integers(model.graph)
+    _make_activations_unsigned(model.graph)
     return model
 
 
@@ -40,23 +41,15 @@ def _float_steps(graph: onnx.GraphProto) -> list[str]:
     ]
 
 
-def _concatenate_as_integers(graph: onnx.GraphProto) -> None:
-    """Move dequantising past each concatenation of tensors that share one scale.
+def _make_activations_unsigned(graph: onnx.GraphProto) -> None:
+    """Shift int8 activations and their zero points by 128. The function is the same.
 
-    The function is the same. But OpenVINO (2025.4 to 2026.5 at least) miscomputes a convolution
-    of separately dequantised parts, which halves the detector's AP.
+    Where a concatenation is signed and has a zero point, OpenVINO (2025.4 to 2026.5 at least) runs
+    the next convolution in float, and miscomputes its input.
     """
-    makers = {output: node for node in graph.node for output in node.output}
-    constants = {item.name: onnx.numpy_helper.to_array(item) for item in graph.initializer}
-    for concat in [node for node in graph.node if node.op_type == "Concat"]:
-        parts = [makers.get(name, concat) for name in concat.input]
-        if any(part.op_type != "DequantizeLinear" for part in parts):
-            continue
-        if len({tuple(constants[name].tobytes() for name in part.input[1:]) for part in parts}) > 1:
-            continue
-        output, joined = concat.output[0], f"{concat.output[0]}_integers"
-        concat.input[:], concat.output[0] = [part.input[0] for part in parts], joined
-        dequantise = onnx.helper.make_node(
-            "DequantizeLinear", [joined, *parts[0].input[1:]], [output]
-        )
-        graph.node.insert(list(graph.node).index(concat) + 1, dequantise)
+    zero_points = {node.input[2] for node in graph.node if node.op_type == "QuantizeLinear"}
+    for item in graph.initializer:
+        zero = onnx.numpy_helper.to_array(item)
+        if item.name in zero_points and zero.dtype == np.int8 and zero.any():
+            shifted = (zero.astype(int) + 128).astype(np.uint8)
+            item.CopyFrom(onnx.numpy_helper.from_array(shifted, item.name))

@@ -150,6 +150,8 @@ def read_bare(root: Path, files: list[Path], finder: PhotoFinder) -> Dataset:
 def write_classes(folder: Path, classes: Sequence[str]) -> None:
     if not (path := folder / CLASS_LISTS[0]).exists():
         write_atomically(path, "".join(f"{name}\n" for name in classes).encode())
+    elif (listed := listed_classes([path]))[: len(classes)] != list(classes):
+        raise InputError(f"{path} lists {listed}, but the model's classes are {list(classes)}")
 
 
 def write_labels(class_ids: NDArray, boxes: NDArray, size_wh: tuple[int, int]) -> bytes:

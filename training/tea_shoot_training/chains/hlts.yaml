@@ -1,15 +1,21 @@
-# The shipped yolov5_tea.
+# The shipped hlts: L-YOLO, less 70% of its FLOPs, distilled from it. On a CPU there is no time for
+# L-YOLO to learn alone, so the shipped yolov5_tea teaches it, and then the pruned network too.
 stages:
   - data {data} --out {out}/data
   - simulate {out}/sim --count 1200 --no-depth
   - simulate {out}/stereo --count 1000 --seed 1 --size 848 480 --distance 0.1 0.55
-  - fit {out}/data --recipe scratch --out {out}/real
   - >-
-    fit {out}/data --recipe mixed --from {out}/real/last.safetensors
-    --mix {out}/sim --mix {out}/stereo --out {out}/mixed
+    distill {out}/data --recipe l_yolo --teacher yolov5_tea
+    --mix {out}/sim --mix {out}/stereo --out {out}/l_yolo
   - >-
-    fit {out}/data --recipe hinted --from {out}/mixed/last.safetensors
-    --mix {out}/sim --mix {out}/stereo --out {out}/hinted
+    prune {out}/l_yolo/last.safetensors --gflops 15.8 --parameters 4200000
+    --out {out}/pruned.safetensors
   - >-
-    export {out}/hinted/last.safetensors --data {out}/data --data {out}/stereo
+    distill {out}/data --recipe recover --from {out}/pruned.safetensors
+    --teacher {out}/l_yolo/last.safetensors --mix {out}/sim --mix {out}/stereo --out {out}/distilled
+  - >-
+    distill {out}/data --recipe polish --from {out}/distilled/last.safetensors --teacher yolov5_tea
+    --mix {out}/sim --mix {out}/stereo --out {out}/polished
+  - >-
+    export {out}/polished/last.safetensors --data {out}/data --data {out}/stereo
     --out {out}/model.onnx

@@ -8,8 +8,5 @@ stages:
     fit {out}/data --recipe mixed --from {out}/real/last.safetensors
     --mix {out}/sim --mix {out}/stereo --out {out}/mixed
   - >-
-    fit {out}/data --recipe hinted --from {out}/mixed/last.safetensors
-    --mix {out}/sim --mix {out}/stereo --out {out}/hinted
-  - >-
-    export {out}/hinted/last.safetensors --data {out}/data --data {out}/stereo
+    export {out}/mixed/last.safetensors --data {out}/data --data {out}/stereo
     --out {out}/model.onnx

@@ -33,7 +33,7 @@ from tea_shoot_detector.cli.options import EXISTING, FILE, FOLDER
 @click.option(
     "--area-bias",
     type=click.FloatRange(0, 1),
-    default=0.2,
+    default=0.25,
     show_default=True,
     help="How much harder to prune large, slow maps; 0 is plain LAMP.",
 )

@@ -17,8 +17,8 @@ MIN_LIKENESS = 0.97
 RUNS_OF_FRAMES = 5
 MIN_TILE_SIDE = 64  # more than any field of a date or time
 _MARK = re.compile(
-    r"(\.rf\.[0-9a-f]+|_(jpe?g|png|bmp)| ?\(\d+\)|[ _-]+(copy|副本|(aug|[hv]?flip|rot|mirror|tile|"
-    r"crop|patch|bright|dark|noise|blur)[a-z]{0,7}([_-]?\d+){0,2}|r\d+_?c\d+|x\d+_?y\d+))$"
+    r"(\.rf\.[0-9a-f]+|_(jpe?g|png|bmp)|[ _-]+(copy|副本|r\d+_?c\d+|x\d+_?y\d+|"
+    r"(aug(mented)?|[hv]?flip(ped)?|rot(ated?)?|mirror|tile|crop|patch)([_-]?\d+){0,2}))$"
 )
 _CORNERS = re.compile(r"[_-](\d+)[_-](\d+)[_-](\d+)[_-](\d+)$")
 

@@ -3,5 +3,4 @@ steps: 1000
 learning_rate: 0.0007
 frozen_stages: 2
 mosaic: 0.25
-paste: 1.0
 validate_every: 250
