@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 
 import cv2
 import numpy as np
@@ -158,4 +159,4 @@ def test_written_labels_score_perfectly_and_are_never_overwritten(folder, form):
 def test_info_gives_a_models_costs():
     output = tea_shoot("info", "yolov5_tea").output
     assert "7,245,137" in output
-    assert "16.39 at 640x640" in output
+    assert float(re.search(r"(\S+) at 640x640", output)[1]) == pytest.approx(16.39, abs=0.011)

@@ -45,6 +45,8 @@ def decode_color(message: Any) -> NDArray:
         pixels = (_pixels(message, "u2", channels) >> 8).astype(np.uint8)
     else:
         pixels = _pixels(message, "u1", channels)
+    if message.width * message.height == 1:  # OpenCV 4.5 cannot convert it
+        raise InputError("the image is a single pixel")
     if channels == 2 and message.width % 2:
         raise InputError(f"a {message.encoding} image cannot have the odd width {message.width}")
     return pixels if conversion is None else cv2.cvtColor(pixels, conversion)

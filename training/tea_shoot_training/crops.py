@@ -52,11 +52,12 @@ class CropSampler:
         rgb = np.empty((count, side, side, 3), np.uint8)
         masks = np.empty((count, side // MASK_STRIDE, side // MASK_STRIDE), np.float32)
         hints = np.empty((count, side // HINT_STRIDE, side // HINT_STRIDE, HINT_CHANNELS), "f4")
+        wholes: tuple[NDArray, ...] = (rgb, masks, hints)
         targets = []
         for index in range(count):
             for x1, y1, x2, y2 in self._windows(rng, side):
                 *maps, rows = self._view(rng, (x2 - x1, y2 - y1), zoom)
-                for whole, part in zip((rgb, masks, hints), maps, strict=True):
+                for whole, part in zip(wholes, maps, strict=True):
                     step = side // whole.shape[1]
                     whole[index, y1 // step : y2 // step, x1 // step : x2 // step] = part
                 targets.append(np.insert(rows + np.array([0, x1, y1, x1, y1]), 0, index, axis=1))

@@ -85,7 +85,7 @@ def split_sources(
     if not {"train", "valid"} <= {home for home, has in zip(homes, labelled, strict=True) if has}:
         raise InputError(
             f"train and valid each need a labelled source photo, but of {len(sources)} in all, "
-            f"{sum(labelled)} have labels; if names mislead, pass --source-pattern"
+            f"{sum(labelled)} have labels: add photos, or pass --source-pattern if names mislead"
         )
     moved = zip(homes, sources, strict=True)
     return as_labelled([[(home, photo) for _, photo in source] for home, source in moved])
