@@ -37,6 +37,7 @@ from tea_shoot_detector.ros.node_settings import NodeSettings
 RATE, NODE = 30, "/tea_shoot_detector"
 DELIVERY = 0.5  # seconds allowed beyond max_age, for the way back to this busy process
 SPOILS = ({"encoding": "hsv8"}, {"height": 9000}, {"width": 0}, {"width": 99999, "height": 9999})
+MODEL_FILE = str(find_model("yolov5_tea", ".onnx").resolve())
 MAX_GROWTH = 0.05
 
 
@@ -71,7 +72,6 @@ class FaultyCamera(Node):
 
     def upset(self, second: int, node: psutil.Process) -> None:
         """What happens once, at this second of each minute."""
-        other = str(find_model("yolov5_tea", ".onnx"))
         events = {
             3: lambda: node.send_signal(signal.SIGSTOP),
             5: lambda: node.send_signal(signal.SIGCONT),
@@ -79,7 +79,7 @@ class FaultyCamera(Node):
             17: lambda: self._restart(5),
             29: lambda: self._set("confidence", 0.5),
             30: lambda: self._set("model", "missing.onnx"),
-            31: lambda: self._set("model", other),
+            31: lambda: self._set("model", MODEL_FILE),
             36: lambda: self._set("model", NodeSettings.model),
             39: lambda: self._set("confidence", 0.0),
             40: lambda: self._set("fixed_frame", "base"),

@@ -16,7 +16,7 @@ image.data = array.array("B", bytes(3 * 1280 * 720))
 deadline = time.monotonic() + 40
 while not publisher.get_subscription_count() and time.monotonic() < deadline:
     time.sleep(0.1)
-time.sleep(1)
+time.sleep(5)  # the listener may discover the node's outputs one announcement late
 for _ in range(int(sys.argv[1])):
     image.header.stamp = node.get_clock().now().to_msg()
     publisher.publish(image)
