@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from recording import demo_frames
-from tea_shoot_detector import Pipeline, Shoots, Withheld
+from tea_shoot_detector import Camera, Pipeline, Shoots, Withheld
 from tea_shoot_detector.picking.tracking import Tracker
 
 CORNERS = np.random.default_rng(0).uniform(0, 600, (40, 2))
@@ -29,6 +29,19 @@ def test_a_missed_shoot_is_not_reported_but_keeps_its_id():
         first.ids[1:]
     )
     assert list(tracker.identify(boxes_at(10), 0.2, None, None).ids) == list(first.ids)
+
+
+def test_an_id_follows_the_stem_when_the_box_takes_in_more_leaves():
+    tracker, camera = Tracker(), Camera(640, 480, 500, 500, 320, 240)
+    cut = np.array([[0.0, 0.0, 0.25]])
+    pose = {"pick_xyz": cut, "pick_uv": camera.project(cut), "withheld": np.zeros(1, int)}
+    pose["covariances"] = 1e-6 * np.eye(6)[None]
+    ids = []
+    for index, box in enumerate([(310, 210, 330, 240), (270, 150, 330, 240)]):
+        shoots = Shoots.from_boxes(np.array([box], float), np.ones(1), **pose)
+        tracker.remember(shoots := tracker.identify(shoots, index / 30, camera, None))
+        ids += list(shoots.ids)
+    assert ids[0] == ids[1]
 
 
 @pytest.mark.parametrize("stamp", [1.0, 60.0])

@@ -49,16 +49,35 @@ class Truth:
         )
 
 
+class IdChanges:
+    """Of the true shoots that were seen twice or more, which ever got another id."""
+
+    def __init__(self) -> None:
+        self._last_ids: dict[int, int] = {}
+        self._has_changed: dict[int, bool] = {}
+
+    def add(self, true_ids: NDArray, ids: NDArray) -> None:
+        for true_id, given in zip(true_ids.tolist(), ids.tolist(), strict=True):
+            if true_id in self._last_ids:
+                is_new = self._last_ids[true_id] != given
+                self._has_changed[true_id] = self._has_changed.get(true_id, False) or is_new
+            self._last_ids[true_id] = given
+
+    def figures(self, kind: str) -> dict[str, float]:
+        if not (followed := len(self._has_changed)):
+            return {}
+        share = round(sum(self._has_changed.values()) / followed, 4)
+        return {f"{kind}_followed": followed, f"{kind}_that_change_id": share}
+
+
 class PickingScore:
     """Each pose is scored against the nearest true cut point, so a false box counts as an error."""
 
     def __init__(self) -> None:
         self.errors_mm, self._angles = Distribution(), Distribution()
         self._shares: dict[str, Share] = defaultdict(Share)
-        self._last_ids: dict[int, int] = {}
-        self._followed: set[int] = set()
-        self._changed: set[int] = set()
-        self.frames = self._switches = 0
+        self._box_ids, self._pose_ids = IdChanges(), IdChanges()
+        self.frames = 0
 
     def add(self, shoots: Shoots, truth: Truth) -> NDArray:
         """Returns the index of the true shoot that each pickable one is scored against."""
@@ -87,24 +106,17 @@ class PickingScore:
     def follow(self, shoots: Shoots, truth: Truth) -> None:
         """Call it for each frame of a sequence."""
         matches = truth.compare(shoots).matches()
-        true_ids = truth.ids[matches[matches >= 0]].astype(int)
-        for true_id, given in zip(
-            true_ids.tolist(), shoots.ids[matches >= 0].tolist(), strict=True
-        ):
-            if true_id in self._last_ids:
-                self._followed.add(true_id)
-                if self._last_ids[true_id] != given:
-                    self._changed.add(true_id)
-                    self._switches += 1
-            self._last_ids[true_id] = given
+        self._box_ids.add(truth.ids[matches[matches >= 0]], shoots.ids[matches >= 0])
+        if len(posed := shoots.pickable()) and len(truth.ids):
+            distances = 1000 * np.linalg.norm(posed.pick_xyz[:, None] - truth.cuts, axis=2)
+            is_right = distances.min(axis=1) <= TOLERANCE_MM
+            self._pose_ids.add(truth.ids[distances.argmin(axis=1)[is_right]], posed.ids[is_right])
 
     def figures(self) -> dict[str, Any]:
-        figures = {
+        return {
             "median_error_mm": self.errors_mm.quantile(0.5),
             "median_axis_error_degrees": self._angles.quantile(0.5),
             **{name: share.value for name, share in self._shares.items()},
+            **self._pose_ids.figures("poses"),
+            **self._box_ids.figures("boxes"),
         }
-        if self._followed:
-            figures["id_switches"] = self._switches
-            figures["shoots_that_change_id"] = round(len(self._changed) / len(self._followed), 4)
-        return figures

@@ -27,8 +27,8 @@ HEADLINE = (
     ("picking", "median_axis_error_degrees", "Median axis error", "{:.1f}°"),
     ("picking", "inside_95_ellipsoid", "Errors inside the 95% ellipsoid", "{:.1%}"),
     ("picking", "coverage", "Half-visible shoots with a good pose", "{:.1%}"),
-    ("picking", "id_switches", "Id switches", "{}"),
-    ("picking", "shoots_that_change_id", "Shoots that change id", "{:.1%}"),
+    ("picking", "poses_that_change_id", "Shoots whose pose changes id", "{:.1%}"),
+    ("picking", "boxes_that_change_id", "Shoots whose box changes id", "{:.1%}"),
 )
 HEAD = """<!doctype html><html lang="en"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -43,7 +43,7 @@ th, td { padding: .2rem .8rem; text-align: right; border-bottom: 1px solid #e4ea
 th:first-child { text-align: left } tbody th { font-weight: normal }
 .grid { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(30rem, 100%), 1fr));
   gap: 1.5rem }
-figure { margin: 0 } img { width: 100% } figcaption, .quiet { color: #566353 }
+figure { margin: 0 } img { width: 100% } figcaption { color: #566353 }
 .notes { background: #fff6dc; padding: .6rem 2rem; border-radius: .3rem }
 </style>"""
 

@@ -1,5 +1,7 @@
 """Matches one frame's boxes with where earlier ones are expected."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,6 +11,9 @@ MAX_SIZE_RATIO = 1.8
 GATE = 0.6  # of a box's size
 MAX_COMMON_SHIFT = 4.0  # box sizes
 VOTERS = 24
+STEM_GATE = 0.007  # metres
+STEM_METRIC = np.array([1.0, 1.0, 0.4])  # depth is the least certain
+STEM_PRIORITY, DOUBT = 2.0, 1.5
 STANDING_WEIGHT, SCORE_WEIGHT = 1.0, 0.3
 
 
@@ -28,26 +33,44 @@ def common_shift(expected: NDArray, found: NDArray, size: float) -> NDArray:
     return shifts[agree[votes.argmax()]].mean(axis=0)
 
 
-def match_centres(
-    expected: NDArray,
-    expected_sizes: NDArray,
-    standings: NDArray,
-    found: NDArray,
-    found_sizes: NDArray,
-    scores: NDArray,
-) -> tuple[NDArray, NDArray]:
-    """Paired indices into `expected` and `found`, the best pairs first.
+class Pairs(NamedTuple):
+    """Candidates: indices of tracks and of boxes, and how badly each pair fits."""
 
-    A shoot that is sometimes boxed twice has two tracks. The one with the higher standing, from
-    0 to 1, gets the surer box, or the two ids would take turns.
-    """
+    old: NDArray
+    new: NDArray
+    costs: NDArray
+
+
+def pairs_by_box(
+    expected: NDArray, expected_sizes: NDArray, found: NDArray, found_sizes: NDArray
+) -> Pairs:
     squared = squared_distances(expected, found)
     old, new = np.nonzero(squared < np.square(GATE * expected_sizes)[:, None])
     misfit = np.abs(np.log(found_sizes[new] / expected_sizes[old]))
     costs = np.sqrt(squared[old, new]) / expected_sizes[old] + 0.5 * misfit
-    costs -= STANDING_WEIGHT * standings[old] + SCORE_WEIGHT * scores[new]
-    order = np.argsort(costs)
-    order = order[misfit[order] < np.log(MAX_SIZE_RATIO)]
+    fits = misfit < np.log(MAX_SIZE_RATIO)
+    return Pairs(old[fits], new[fits], costs[fits])
+
+
+def pairs_by_stem(expected: NDArray, found: NDArray, uncertainties: NDArray) -> Pairs:
+    """Cut points (N, 3), or NaN. A box takes in a leaf or loses one, but its stem stays put."""
+    old, new = (np.flatnonzero(np.isfinite(points[:, 0])) for points in (expected, found))
+    squared = squared_distances(expected[old] * STEM_METRIC, found[new] * STEM_METRIC)
+    rows, columns = np.nonzero(squared < STEM_GATE**2)
+    costs = (np.sqrt(squared[rows, columns]) + DOUBT * uncertainties[new[columns]]) / STEM_GATE
+    return Pairs(old[rows], new[columns], costs - STEM_PRIORITY)
+
+
+def choose_pairs(
+    candidates: list[Pairs], standings: NDArray, scores: NDArray
+) -> tuple[NDArray, NDArray]:
+    """Paired indices of tracks and boxes, the best pairs first.
+
+    A shoot that is sometimes boxed twice has two tracks. The one with the higher standing, from
+    0 to 1, gets the surer box, or the two ids would take turns.
+    """
+    old, new, costs = map(np.concatenate, zip(*candidates, strict=True))
+    order = np.argsort(costs - STANDING_WEIGHT * standings[old] - SCORE_WEIGHT * scores[new])
     pairs: dict[int, int] = {}
     taken = set()
     for track, box in zip(old[order].tolist(), new[order].tolist(), strict=True):

@@ -12,9 +12,9 @@ from tea_shoot_detector.shoots import Shoots, Withheld
 
 # The network gives the scale of a heavy-tailed error. This widens it to a standard deviation.
 SPREAD_TO_SIGMA = 1.5
-# A box with a low score is often half a shoot, or none, in ways that its crop does not show.
-# Per crop side; fitted on simulated pictures that no network was trained on.
-BOX_DOUBT = 0.9
+# A box that the detector or the picker doubts is often half a shoot, or none. However small it is,
+# the true cut point is then centimetres away. Metres, fitted on simulated pictures.
+BOX_DOUBT, SHOOT_DOUBT = 0.019, 0.006
 # Free space, not a measurement, sets the turn about the axis: it is good to about one sector.
 ROLL_SIGMA = np.radians(30)
 
@@ -62,8 +62,8 @@ def fit_poses(
     covariances[:, :3, :3] += (
         further**2 * np.trace(turn, axis1=1, axis2=2)[:, None, None] / 2 * np.eye(3)
     )
-    doubt = BOX_DOUBT * (1 - shoots.scores) ** 3 * side_metres
-    covariances[:, :3, :3] += doubt[:, None, None] ** 2 * np.eye(3)
+    doubt = BOX_DOUBT**2 * (1 - shoots.scores) ** 3 + SHOOT_DOUBT**2 * (1 - reading.shoot_chances)
+    covariances[:, :3, :3] += doubt[:, None, None] * np.eye(3)
     covariances[:, 3:, 3:] = turn + ROLL_SIGMA**2 * outer(axes)
     cuts = cuts - further * axes
     return shoots.replace(

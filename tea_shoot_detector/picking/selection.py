@@ -10,7 +10,8 @@ from tea_shoot_detector.shoots import GRADES, Shoots, Withheld
 # Stamps this close are one exposure.
 SIMULTANEOUS = 0.002
 MAX_DRIFT = 0.0015  # metres
-SAME_STEM = 0.005
+# Between these distances, the two poses' uncertainties decide.
+SAME_STEM, OTHER_STEM = 0.005, 0.01
 
 
 def with_error_floor(shoots: Shoots, settings: Settings) -> Shoots:
@@ -45,7 +46,9 @@ def withhold_duplicates(shoots: Shoots) -> Shoots:
     """Two boxes on one shoot must not send the blade there twice. The older id keeps the pose."""
     rows = np.flatnonzero(shoots.has_pose)
     rows = rows[np.argsort(shoots.ids[rows])]
-    is_near = squared_distances(shoots.pick_xyz[rows], shoots.pick_xyz[rows]) < SAME_STEM**2
+    variances = shoots.uncertainties[rows] ** 2
+    reach = np.clip(variances[:, None] + variances, SAME_STEM**2, OTHER_STEM**2)
+    is_near = squared_distances(shoots.pick_xyz[rows], shoots.pick_xyz[rows]) < reach
     is_duplicate = np.zeros(len(shoots), bool)
     is_duplicate[rows] = np.triu(is_near, 1).any(axis=0)
     return shoots.withholding(Withheld.DUPLICATE, is_duplicate)

@@ -6,7 +6,12 @@ from numpy.typing import NDArray
 from tea_shoot_detector.camera.intrinsics import Camera
 from tea_shoot_detector.detection.boxes import box_centres, box_sizes_wh
 from tea_shoot_detector.geometry import outer, transform_points
-from tea_shoot_detector.picking.matching import common_shift, match_centres
+from tea_shoot_detector.picking.matching import (
+    choose_pairs,
+    common_shift,
+    pairs_by_box,
+    pairs_by_stem,
+)
 from tea_shoot_detector.shoots import Shoots
 
 MAX_MISSES = 15  # frames
@@ -27,6 +32,7 @@ TRACK = np.dtype(
         ("centre", float, 2),
         ("size", float),
         ("velocity", float, 2),  # pixels a second; NaN until seen twice
+        ("cut", float, 2),  # the last pose's pixel and depth, moved along since
         ("depth", float),
         ("side", float, 3),  # the last +x, in the present camera frame
         ("position", float, 3),  # fused, in the fixed frame
@@ -76,9 +82,12 @@ class Tracker:
         if len(tracks) and len(shoots):
             recent = expected[np.argsort(tracks["misses"], kind="stable")]
             expected += common_shift(recent, centres, float(np.median(sizes)))
-        old, new = match_centres(
-            expected, tracks["size"], tracks["standing"], centres, sizes, shoots.scores
-        )
+        tracks["cut"] += expected - tracks["centre"]
+        candidates = [pairs_by_box(expected, tracks["size"], centres, sizes)]
+        if camera is not None:
+            cuts = camera.rays(tracks["cut"]) * tracks["depth"][:, None]
+            candidates.append(pairs_by_stem(cuts, shoots.pick_xyz, shoots.uncertainties))
+        old, new = choose_pairs(candidates, tracks["standing"], shoots.scores)
         velocities = (centres[new] - tracks["centre"][old]) / elapsed
         common = np.median(velocities, axis=0) if len(old) else np.full(2, np.nan)
         # One box jitters more than it moves, so each leans on the motion of all.
@@ -102,7 +111,7 @@ class Tracker:
 
     def _born(self, count: int, velocity: NDArray) -> NDArray:
         tracks = np.zeros(count, TRACK)
-        for name in ("depth", "side", "position", "covariance"):
+        for name in ("cut", "depth", "side", "position", "covariance"):
             tracks[name] = np.nan
         tracks["id"], tracks["velocity"] = self._next_id + np.arange(count), velocity
         self._next_id += count
@@ -129,6 +138,7 @@ class Tracker:
     def remember(self, shoots: Shoots) -> None:
         rows = self._rows[shoots.has_pose]
         self._tracks["side"][rows] = shoots.rotations[shoots.has_pose, :, 0]
+        self._tracks["cut"][rows] = shoots.pick_uv[shoots.has_pose]
         self._tracks["depth"][rows] = shoots.pick_xyz[shoots.has_pose, 2]
 
 
