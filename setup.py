@@ -6,6 +6,7 @@ from setuptools import find_packages, setup
 NAME = "tea_shoot_detector"
 # From 4.12, OpenCV's wheels demand NumPy 2, which would break a robot's other nodes.
 OPENCV_CAP = ",<4.12" if "ROS_DISTRO" in os.environ else ""
+SHARED = ("launch", "config", "models", "samples")
 
 setup(
     name=NAME,
@@ -18,7 +19,7 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
-        *((f"share/{NAME}/{part}", glob(f"{part}/*.*")) for part in ("launch", "config", "models")),
+        *((f"share/{NAME}/{part}", glob(f"{part}/*.*")) for part in SHARED),
     ],
     install_requires=[
         "click>=8.0",

@@ -10,11 +10,11 @@ from typing import IO, Any
 
 import psutil
 import rclpy
-from scenes import demo_frame
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
 from tea_shoot_detector.camera.depth import to_millimetres
+from tea_shoot_detector.evaluation.timing import sample_frame
 from tea_shoot_detector.ros.messages import rgb_image
 from tea_shoot_detector.ros.qos import profile_environment
 
@@ -24,12 +24,12 @@ KINDS = {"camera_info": CameraInfo, "depth": Image, "color": Image}
 def start_ros() -> None:
     """As the manual tells a camera's driver to start."""
     os.environ.update(profile_environment())
-    rclpy.init()
+    rclpy.init(args=[])
 
 
 def camera_messages(size_wh: tuple[int, int], header: Header) -> dict[str, Any]:
     """By topic. They share `header`, so one assignment stamps them all."""
-    rgb, depth_m, camera = demo_frame(size_wh)
+    rgb, depth_m, camera = sample_frame(size_wh)
     size = {"width": size_wh[0], "height": size_wh[1]}
     depth = Image(header=header, encoding="16UC1", step=2 * size_wh[0], **size)
     depth.data = array.array("B", to_millimetres(depth_m).tobytes())

@@ -25,7 +25,7 @@ BLANK = np.zeros((360, 640, 3), np.uint8)
 
 
 class Pipeline:
-    """`Pipeline("yolov5_tea")(rgb, depth_m, camera)` gives Shoots with picking poses."""
+    """`Pipeline("hlts")(rgb, depth_m, camera)` gives Shoots with picking poses."""
 
     def __init__(self, model: str | Path = DEFAULT_MODEL, **settings: Any) -> None:
         self.detector = Detector(model, **settings)

@@ -11,7 +11,7 @@ def cache_directory() -> Path:
 
 
 def shipped_directory(name: str) -> Path:
-    """`models` or `config`, in a checkout or under the prefix that pip or colcon installed to."""
+    """Such as `models`, in a checkout or under the prefix that pip or colcon installed to."""
     package = Path(__file__).resolve().parent
     roots = [package.parent, *(prefix / "share" / package.name for prefix in package.parents)]
     for root in roots:

@@ -9,7 +9,7 @@ from tea_shoot_detector.errors import SettingsError
 from tea_shoot_detector.schema import setting
 from tea_shoot_detector.shoots import GRADES
 
-DEFAULT_MODEL = "yolov5_tea"
+DEFAULT_MODEL = "hlts"
 AnySettings = TypeVar("AnySettings", bound="Settings")
 
 
@@ -20,7 +20,7 @@ class Settings:
     model: str = setting(DEFAULT_MODEL, "A shipped model's name, or a model file.")
     picker_model: str = setting("picker", "The picker: a shipped name, or an .onnx file.")
     device: Literal["auto", "cpu", "cuda"] = setting(
-        "auto", "Where the detector runs. `auto` is the CPU, or CUDA for a .safetensors file."
+        "auto", "Where the detector runs. `auto` is CUDA if torch finds it, and else the CPU."
     )
     threads: int = setting(0, "CPU threads for OpenVINO; 0 uses every core.", 0, 256)
     input_size: int = setting(0, "The network input's long side; 0 is the model's own.", 0, 4096)

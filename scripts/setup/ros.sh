@@ -67,7 +67,7 @@ fi
 
 workspace=$venv/workspace
 # Files are linked, not copied, so only a new file or entry point calls for another build.
-installed_files=$(echo "$root"/{launch,config,models}/*.* | digest - "$root/setup.py" "$runtime_lock")
+installed_files=$(echo "$root"/{launch,config,models,samples}/*.* | digest - "$root/setup.py" "$runtime_lock")
 once "build-${venv##*/}" "$installed_files" build_package
 set +u
 source "$workspace/install/local_setup.bash"

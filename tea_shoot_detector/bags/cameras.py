@@ -4,6 +4,7 @@ import dataclasses
 import os
 
 from tea_shoot_detector.bags.reading import INFO_TYPE, Bag
+from tea_shoot_detector.camera.encodings import DEPTH_ENCODINGS
 from tea_shoot_detector.errors import InputError
 from tea_shoot_detector.ros.node_settings import (
     IMAGE_TYPES,
@@ -13,7 +14,7 @@ from tea_shoot_detector.ros.node_settings import (
     is_compressed,
 )
 
-DEPTH_ENCODINGS, INFRARED_ENCODINGS = ("16UC1", "32FC1", "mono16"), ("mono8", "8UC1")
+INFRARED_ENCODINGS = ("mono8", "8UC1")
 
 
 def with_topics_of(bag: Bag, settings: NodeSettings) -> NodeSettings:
@@ -28,7 +29,7 @@ def with_topics_of(bag: Bag, settings: NodeSettings) -> NodeSettings:
         if (message := bag.first(topic))
     }
     kinds = {topic: getattr(m, "encoding", "") or m.format for topic, m in firsts.items()}
-    depths = [topic for topic, kind in kinds.items() if kind.startswith(DEPTH_ENCODINGS)]
+    depths = [topic for topic, kind in kinds.items() if kind.startswith(tuple(DEPTH_ENCODINGS))]
     greys = [topic for topic, kind in kinds.items() if kind.startswith(INFRARED_ENCODINGS)]
     colors = [topic for topic in kinds if topic not in depths + greys] or greys
     preset = settings.topics(bag.types)

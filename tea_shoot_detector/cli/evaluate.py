@@ -36,9 +36,6 @@ def evaluate(data: Path, split: str | None, out: Path | None, **flags: Any) -> N
     photos = dataset.photos if only_one else take_split(dataset, split or "valid", data)
     detector = Detector(**given_settings(flags))
     confidence = detector.confidence
-    detector.settings = dataclasses.replace(
-        detector.settings, confidence=min(confidence, metrics.SCORING_CONFIDENCE)
-    )
     progress = tqdm(photos, unit="photo", disable=None, leave=False)
     comparisons = metrics.compare_photos(detector, progress, dataset.classes)
     accuracy = metrics.score(comparisons, confidence)

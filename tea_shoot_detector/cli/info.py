@@ -2,7 +2,7 @@
 
 import click
 
-from tea_shoot_detector.detection.model_files import DetectorInfo, find_model, read_info
+from tea_shoot_detector.detection.model_files import DetectorInfo, ModelInfo, find_model, read_info
 
 
 @click.command()
@@ -10,7 +10,7 @@ from tea_shoot_detector.detection.model_files import DetectorInfo, find_model, r
 def info(model: str) -> None:
     """Show the size, parameters and FLOPs of MODEL, a shipped name or a file."""
     paths = list(dict.fromkeys(find_model(model, form) for form in (".onnx", ".safetensors")))
-    known = read_info(paths[0])
+    known = read_info(paths[0], ModelInfo)
     rows: dict[str, object] = {"kind": known.kind}
     rows |= {path.name: f"{path.stat().st_size / 1e6:.2f} MB" for path in paths}
     rows["parameters"] = f"{known.parameters:,}"
@@ -19,6 +19,7 @@ def info(model: str) -> None:
         rows["GFLOPs"] = f"{known.gflops:.2f} at {side}x{side}"
         rows["classes"] = ", ".join(known.classes)
         rows["confidence"] = known.confidence
-        rows["architecture"] = ", ".join(f"{k}={v}" for k, v in known.architecture.items())
+        switches = (f"{name}={value}" for name, value in known.architecture.items())
+        rows["architecture"] = ", ".join([known.family, *switches])
     for name, value in rows.items():
         click.echo(f"{name:{max(map(len, rows))}}  {value}")

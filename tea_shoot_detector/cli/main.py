@@ -2,6 +2,7 @@
 
 import click
 
+from tea_shoot_detector.cli.bench import bench
 from tea_shoot_detector.cli.detect import detect
 from tea_shoot_detector.cli.errors import PlainErrors
 from tea_shoot_detector.cli.evaluate import evaluate
@@ -9,7 +10,7 @@ from tea_shoot_detector.cli.info import info
 from tea_shoot_detector.cli.replay import replay
 
 main = PlainErrors(
-    commands=[detect, replay, evaluate, info],
+    commands=[detect, replay, evaluate, info, bench],
     help="Find tea shoots, and where to cut them.",
     context_settings={"help_option_names": ["-h", "--help"]},
 )

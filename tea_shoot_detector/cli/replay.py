@@ -4,7 +4,7 @@ import dataclasses
 import importlib.util
 import json
 import math
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 import click
@@ -13,7 +13,7 @@ from tea_shoot_detector.cli.options import EXISTING, FILE, FOLDER, given_setting
 from tea_shoot_detector.errors import TeaShootError
 from tea_shoot_detector.files import write_atomically
 from tea_shoot_detector.ros.node_settings import NodeSettings
-from tea_shoot_detector.ros.params_file import is_ours, parameters_for
+from tea_shoot_detector.ros.params_file import full_node_name, is_ours, parameters_for
 
 SECONDS = click.FloatRange(0)
 FLAGS = [f.name for f in dataclasses.fields(NodeSettings) if f.name not in ("model", "max_age")]
@@ -47,8 +47,7 @@ def replay(
     from tea_shoot_detector.ros.replay.session import Replay, Request
 
     request = Request(**{f.name: flags.pop(f.name) for f in dataclasses.fields(Request)})
-    node = str(PurePosixPath("/", namespace, "tea_shoot_detector"))
-    saved = parameters_for(node, params_file) if params_file else {}
+    saved = parameters_for(full_node_name(namespace), params_file) if params_file else {}
     saved = {name: value for name, value in saved.items() if is_ours(name)}
     settings = NodeSettings.from_values(saved | given_settings(flags))
     with open_bag(bag) as opened:

@@ -24,17 +24,22 @@ from tea_shoot_detector.shoots import GRADES, Shoots
 
 
 class Writer:
-    """It touches no file until its first picture. This one prints counts."""
+    """It touches no file until its first picture."""
 
     files: Sequence[Path] = ()
 
     def add(self, picture: Picture, shoots: Shoots) -> None:
-        frame = "" if picture.frame is None else f", frame {picture.frame}"
-        poses = f", {shoots.has_pose.sum()} with a pose" * bool(shoots.has_pose.any())
-        tqdm.write(f"{picture.path}{frame}: {len(shoots)} shoots{poses}", sys.stdout)
+        raise NotImplementedError
 
     def close(self) -> None:
         pass
+
+
+class Printer(Writer):
+    def add(self, picture: Picture, shoots: Shoots) -> None:
+        frame = "" if picture.frame is None else f", frame {picture.frame}"
+        poses = f", {shoots.has_pose.sum()} with a pose" * bool(shoots.has_pose.any())
+        tqdm.write(f"{picture.path}{frame}: {len(shoots)} shoots{poses}", sys.stdout)
 
 
 class TextWriter(Writer):
@@ -137,6 +142,6 @@ def writers_for(
         Drawings(paths, draw, camera) if draw else None,
         Labels(paths, yolo, ".txt") if yolo else None,
         Labels(paths, voc, ".xml") if voc else None,
-        None if json_file or csv_file else Writer(),
+        None if json_file or csv_file else Printer(),
     ]
     return [writer for writer in writers if writer]

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 VOTER_IOU = 0.6
-VOTER_SHARE = 0.25  # of the winning box's score
+VOTER_SHARE = 0.5  # of the winning box's score
 
 
 def box_sizes_wh(xyxy: NDArray) -> NDArray:

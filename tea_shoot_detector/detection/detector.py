@@ -26,7 +26,7 @@ from tea_shoot_detector.shoots import Shoots
 
 
 class Detector:
-    """`Detector("yolov5_tea", confidence=0.4)(rgb)` gives Shoots with boxes and scores."""
+    """`Detector("hlts", confidence=0.4)(rgb)` gives Shoots with boxes and scores."""
 
     def __init__(
         self,
@@ -39,6 +39,10 @@ class Detector:
         self._backend, self.info = loaded or load_backend(self.settings)
         self._lock = threading.Lock()  # a back end has one set of buffers
         self._anchors_wh = np.array(self.info.anchors_wh, np.float32)
+
+    @property
+    def device(self) -> str:
+        return self._backend.device
 
     @property
     def confidence(self) -> float:

@@ -19,16 +19,20 @@ def shrink_or_grow(image: NDArray, size_wh: tuple[int, int]) -> NDArray:
     return cv2.resize(image, size_wh, interpolation=cv2.INTER_LINEAR)
 
 
+def scaled(image: NDArray, scale: float) -> NDArray:
+    height, width = image.shape[:2]
+    return shrink_or_grow(image, (max(round(width * scale), 1), max(round(height * scale), 1)))
+
+
 def letterbox(rgb: NDArray, long_side: int) -> tuple[NDArray, NDArray]:
     """Scale to `long_side`, and pad right and below only as far as the stride demands.
 
     Returns the padded image, and the (x, y) factors that take its pixels back to the original's.
     """
     height, width = rgb.shape[:2]
-    scale = long_side / max(width, height)
-    size_wh = (max(round(width * scale), 1), max(round(height * scale), 1))
+    resized = scaled(rgb, long_side / max(width, height))
+    size_wh = resized.shape[1::-1]
     right, below = (-side % LARGEST_STRIDE for side in size_wh)
-    resized = shrink_or_grow(rgb, size_wh)
     padded = cv2.copyMakeBorder(
         resized, 0, below, 0, right, cv2.BORDER_CONSTANT, value=(PADDING_GREY,) * 3
     )

@@ -68,6 +68,7 @@ class DetectorInfo(ModelInfo):
     input_size: int = 640
     confidence: float = 0.25
     gflops: float = 0.0  # for a square of input_size
+    family: str = "yolov5"  # or "edge", which has no switches in `architecture`
 
 
 @dataclass(frozen=True)
@@ -96,15 +97,13 @@ def find_model(model: str | Path, suffix: str) -> Path:
     return path
 
 
-def read_info(path: Path) -> ModelInfo:
+def read_info(path: Path, kind: type[AnyInfo]) -> AnyInfo:
     """Needs no torch."""
     if path.suffix != ".safetensors":
-        from tea_shoot_detector.detection.onnx_model import OnnxModel
-
-        return ModelInfo.from_json(OnnxModel(path).description, path)
+        return kind.from_json(description_in(read_sealed_onnx(path)), path)
     try:
         with safetensors.safe_open(path, "np") as file:
-            return ModelInfo.from_json((file.metadata() or {}).get(METADATA_KEY), path)
+            return kind.from_json((file.metadata() or {}).get(METADATA_KEY), path)
     except safetensors.SafetensorError as error:
         raise ModelError(f"model {path} is damaged or not a safetensors file: {error}") from error
 
@@ -112,6 +111,12 @@ def read_info(path: Path) -> ModelInfo:
 def with_checksum(onnx: bytes) -> bytes:
     """Seal an ONNX file. Damaged weights would otherwise load, and give wrong boxes."""
     return onnx + _CHECKSUM_PREFIX + hashlib.sha256(onnx).hexdigest().encode()
+
+
+def description_in(sealed: bytes) -> str:
+    """The exporter puts it last. Parsing the graph for it would cost 40 MB and a slower start."""
+    tail = sealed[sealed.rfind(b'{"format_version"') : -_CHECKSUM_BYTES]
+    return tail.decode(errors="replace")
 
 
 def read_sealed_onnx(path: Path) -> bytes:

@@ -6,7 +6,8 @@ from pathlib import Path
 from numpy.typing import NDArray
 
 from tea_shoot_detector.detection import compiled_cache
-from tea_shoot_detector.detection.model_files import METADATA_KEY, read_sealed_onnx
+from tea_shoot_detector.detection.model_files import description_in, read_sealed_onnx
+from tea_shoot_detector.detection.recent import RecentShapes
 from tea_shoot_detector.errors import ModelError
 from tea_shoot_detector.privacy import block_usage_statistics
 
@@ -14,23 +15,17 @@ block_usage_statistics()
 
 import openvino  # noqa: E402
 
-CACHED_SHAPES = 4
 PROCESSOR_PROPERTIES = ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
 
 Shapes = tuple[tuple[int, ...], ...]
 
 
 class OnnxModel:
-    """Compiled for each input shape that it meets: fixed shapes run fastest."""
+    device = "cpu"
 
     def __init__(self, path: Path, threads: int = 0) -> None:
-        self._core, self._sealed = openvino.Core(), read_sealed_onnx(path)
-        try:
-            model = self._core.read_model(self._sealed)
-        except RuntimeError as error:
-            cause = str(error).strip().splitlines()[-1]
-            raise ModelError(f"OpenVINO cannot read model {path}: {cause}") from error
-        self.description: str = model.get_rt_info(["framework", METADATA_KEY]).astype(str)
+        self._core, self._path, self._sealed = openvino.Core(), path, read_sealed_onnx(path)
+        self.description = description_in(self._sealed)
         self._options = {
             "PERFORMANCE_HINT": "LATENCY",
             "INFERENCE_NUM_THREADS": threads,
@@ -39,7 +34,7 @@ class OnnxModel:
             # Pinned threads stall behind the camera driver on a small computer.
             "ENABLE_CPU_PINNING": False,
         }
-        self._requests: dict[Shapes, openvino.InferRequest] = {}
+        self._requests: RecentShapes[openvino.InferRequest] = RecentShapes()
 
     def _compile(self, shapes: Shapes) -> openvino.CompiledModel:
         core, options = self._core, self._options
@@ -47,7 +42,11 @@ class OnnxModel:
         key = (self._sealed[-64:], shapes, options, processor, openvino.get_version())
         if blob := compiled_cache.recall(key):
             return core.import_model(blob, "CPU", options)
-        model = core.read_model(self._sealed)
+        try:
+            model = core.read_model(self._sealed)
+        except RuntimeError as error:
+            cause = str(error).strip().splitlines()[-1]
+            raise ModelError(f"OpenVINO cannot read model {self._path}: {cause}") from error
         model.reshape({index: list(shape) for index, shape in enumerate(shapes)})
         compiled = core.compile_model(model, "CPU", options)
         compiled.export_model(stream := io.BytesIO())
@@ -57,8 +56,5 @@ class OnnxModel:
     def __call__(self, *inputs: NDArray) -> tuple[NDArray, ...]:
         """The outputs are views that the next call overwrites."""
         shapes = tuple(array.shape for array in inputs)
-        request = self._requests.pop(shapes, None) or self._compile(shapes).create_infer_request()
-        self._requests[shapes] = request
-        if len(self._requests) > CACHED_SHAPES:
-            del self._requests[next(iter(self._requests))]
+        request = self._requests.get(shapes, lambda: self._compile(shapes).create_infer_request())
         return request.infer(inputs, share_inputs=True, share_outputs=True).to_tuple()

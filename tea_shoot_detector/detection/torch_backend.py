@@ -12,7 +12,7 @@ def to_network_input(rgb: Tensor) -> Tensor:
 
 class TorchBackend:
     def __init__(self, network: nn.Module, device: torch.device) -> None:
-        self._device = device
+        self._device, self.device = device, device.type
         self._network = network.to(device).eval()
 
     def __call__(self, rgb: NDArray) -> list[NDArray]:

@@ -19,7 +19,6 @@ KEPT_TRACKS = 2000
 class Track:
     id: int
     poses: int = 0
-    position: NDArray = field(default_factory=lambda: np.zeros(3))
     side: NDArray = field(default_factory=lambda: np.zeros(3))
     _recent: list[tuple[float, NDArray]] = field(default_factory=list)
     _squares: float = 0.0
@@ -30,13 +29,17 @@ class Track:
         return self._recent[-1][0]
 
     @property
+    def position(self) -> NDArray:
+        return self._recent[-1][1]
+
+    @property
     def jitter_mm(self) -> float | None:
         return round(1000 * math.sqrt(self._squares / self._samples), 2) if self._samples else None
 
     def add(self, seconds: float, position: NDArray, side: NDArray) -> None:
         """Each point is held against the line through its neighbours, which takes out motion."""
-        self.poses, self.position, self.side = self.poses + 1, position.copy(), side.copy()
-        self._recent = [*self._recent[-2:], (seconds, self.position)]
+        self.poses, self.side = self.poses + 1, side.copy()
+        self._recent = [*self._recent[-2:], (seconds, position.copy())]
         if len(self._recent) == 3:
             (early, before), (middle, point), (late, after) = self._recent
             if early < middle < late < early + 2 * MAX_STEP:

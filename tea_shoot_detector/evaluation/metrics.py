@@ -67,13 +67,18 @@ def compare(
     return Comparison(truth, found, np.array([label.difficult for label in labels], bool))
 
 
+def detect_for_scoring(detector: Detector, rgb: NDArray) -> Shoots:
+    return detector(rgb, min(SCORING_CONFIDENCE, detector.confidence))
+
+
 def compare_photos(
     detector: Detector, photos: Iterable[LabelledPhoto], classes: Sequence[str]
 ) -> list[Comparison]:
     comparisons = []
     for photo in photos:
         rgb = read_photo(photo.path)
-        comparisons.append(compare(photo.labels, classes, detector(rgb), rgb.shape[1::-1]))
+        found = detect_for_scoring(detector, rgb)
+        comparisons.append(compare(photo.labels, classes, found, rgb.shape[1::-1]))
     return comparisons
 
 

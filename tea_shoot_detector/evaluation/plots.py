@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
@@ -29,13 +30,18 @@ def plain(text: str) -> str:
     return " " * text.startswith("_") + text.replace("$", r"\$")
 
 
-def plot_precision_recall(curves: Mapping[str, Curve]) -> Figure:
+def blank_chart() -> tuple[Figure, Axes]:
     figure = Figure((5.5, 4.2), layout="constrained")
     axes = figure.subplots()
+    axes.grid(alpha=0.3)
+    return figure, axes
+
+
+def plot_precision_recall(curves: Mapping[str, Curve]) -> Figure:
+    figure, axes = blank_chart()
     for name, curve in curves.items():
         axes.plot(curve.recalls, curve.precisions, label=plain(name))
     axes.set(xlabel="recall", ylabel="precision", xlim=(0, 1), ylim=(0, 1.02), title="At IoU 0.5")
-    axes.grid(alpha=0.3)
     axes.legend()
     return figure
 

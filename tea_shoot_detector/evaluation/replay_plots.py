@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Mapping
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tea_shoot_detector.evaluation.metrics import precision_recall_curve
-from tea_shoot_detector.evaluation.plots import plain, plot_precision_recall
+from tea_shoot_detector.evaluation.plots import blank_chart, plain, plot_precision_recall
 from tea_shoot_detector.evaluation.running import EDGES, Distribution
 from tea_shoot_detector.evaluation.tally import Tally
 
@@ -32,15 +31,8 @@ def charts(tallies: Mapping[str, Tally], frame: str | None) -> Iterator[tuple[st
         yield "How far a track's cut point strays from smooth motion.", figure
 
 
-def _chart() -> tuple[Figure, Axes]:
-    figure = Figure((5.5, 4.2), layout="constrained")
-    axes = figure.subplots()
-    axes.grid(alpha=0.3)
-    return figure, axes
-
-
 def _timeline(tallies: Mapping[str, Tally]) -> Figure:
-    figure, axes = _chart()
+    figure, axes = blank_chart()
     for name, tally in tallies.items():
         sums = np.reshape(tally.timeline, (-1, 4))
         seconds, boxes, poses = (sums[:, 1:] / sums[:, :1]).T
@@ -52,7 +44,7 @@ def _timeline(tallies: Mapping[str, Tally]) -> Figure:
 
 
 def _from_above(tallies: Mapping[str, Tally], frame: str | None) -> Figure:
-    figure, axes = _chart()
+    figure, axes = blank_chart()
     # REP 103: z is up, but in an optical frame it is forward, and y is down.
     is_optical = not frame or "optical" in frame
     plane = [0, 2] if is_optical else [0, 1]
@@ -71,7 +63,7 @@ def _from_above(tallies: Mapping[str, Tally], frame: str | None) -> Figure:
 
 
 def _cumulative(sets: Mapping[str, Distribution], label: str, counted: str, end: float) -> Figure:
-    figure, axes = _chart()
+    figure, axes = blank_chart()
     for name, values in sets.items():
         axes.plot(EDGES, 100 * values.counts.cumsum() / len(values), label=plain(name))
     axes.set(xlabel=label, ylabel=f"% of {counted} within it", xlim=(0, end), ylim=(0, 101))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from tea_shoot_detector.camera.intrinsics import Camera
 from tea_shoot_detector.camera.photos import encode_image
-from tea_shoot_detector.detection.letterbox import shrink_or_grow
+from tea_shoot_detector.detection.letterbox import scaled
 from tea_shoot_detector.drawing import draw_shoots
 from tea_shoot_detector.errors import kind_of_problem
 from tea_shoot_detector.evaluation import metrics
@@ -141,6 +141,4 @@ class Tally:
 
 
 def _shown(rgb: NDArray) -> bytes:
-    scale = min(SHOWN_SIDE / max(rgb.shape[:2]), 1)
-    size_wh = (max(round(rgb.shape[1] * scale), 1), max(round(rgb.shape[0] * scale), 1))
-    return encode_image(shrink_or_grow(rgb, size_wh), ".jpg", quality=80)
+    return encode_image(scaled(rgb, min(SHOWN_SIDE / max(rgb.shape[:2]), 1)), ".jpg", quality=80)

@@ -1,4 +1,4 @@
-"""YOLOv5's building blocks, and the BiFPN node."""
+"""Plain convolution blocks, those of YOLOv5, and the BiFPN node."""
 
 from collections.abc import Callable
 
@@ -12,6 +12,14 @@ UnitFactory = Callable[[int], nn.Module]
 
 def batch_norm(channels: int) -> nn.BatchNorm2d:
     return nn.BatchNorm2d(channels, eps=0.001, momentum=0.03)
+
+
+class StridedDepthwise(nn.Conv2d):
+    """On a CPU, torch takes 30 times as long over its gradient in bfloat16 as in float32."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(x.to(self.weight.dtype)).to(x.dtype)
 
 
 class ConvBlock(nn.Module):
@@ -28,12 +36,38 @@ class ConvBlock(nn.Module):
     ) -> None:
         super().__init__()
         padding = (kernel - 1) // 2
-        self.conv = nn.Conv2d(inputs, outputs, kernel, stride, padding, groups=groups, bias=False)
-        self.norm = batch_norm(outputs)
+        kind = StridedDepthwise if groups > 1 and stride > 1 else nn.Conv2d
+        self.conv = kind(inputs, outputs, kernel, stride, padding, groups=groups, bias=False)
+        self.norm: nn.Module = batch_norm(outputs)
         self.activation = activation()
 
     def forward(self, x: Tensor) -> Tensor:
         return self.activation(self.norm(self.conv(x)))
+
+
+def fold_batch_norm(network: nn.Module) -> None:
+    """For inference only: the same function, in fewer steps."""
+    for block in network.eval().modules():
+        if isinstance(block, ConvBlock):
+            block.conv = nn.utils.fuse_conv_bn_eval(block.conv, block.norm)  # type: ignore[arg-type]
+            block.norm = nn.Identity()
+
+
+def relu_conv(inputs: int, outputs: int, stride: int = 1, kernel: int = 3) -> nn.Module:
+    return ConvBlock(inputs, outputs, kernel, stride, activation=nn.ReLU)
+
+
+def doubled(x: Tensor) -> Tensor:
+    return functional.interpolate(x, scale_factor=2.0)
+
+
+class Residual(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.body = nn.Sequential(relu_conv(width, width), relu_conv(width, width))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.body(x)
 
 
 def bottleneck(width: int) -> nn.Module:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from tea_shoot_detector.networks.blocks import ConvBlock
+from tea_shoot_detector.networks.blocks import Residual, doubled, relu_conv
 from tea_shoot_detector.picking.crops import CROP_SIZE, MAP_SIZE, cell_centres
 
 LANDMARKS = 3  # cut point, node, tip
@@ -33,34 +33,23 @@ class PickerOutput(NamedTuple):
     votes: Tensor  # (N, 3, 2, GRID_SIZE ** 2) where each cell puts it
 
 
-def _conv(inputs: int, outputs: int, stride: int = 1, kernel: int = 3) -> nn.Module:
-    return ConvBlock(inputs, outputs, kernel, stride, activation=nn.ReLU)
-
-
-class Residual(nn.Module):
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.body = nn.Sequential(_conv(width, width), _conv(width, width))
-
-    def forward(self, x: Tensor) -> Tensor:
-        return x + self.body(x)
-
-
 class PickerNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.fine = nn.Sequential(_conv(4, 16, 2, kernel=4), _conv(16, 32, 2), _conv(32, 32))
-        self.middle = nn.Sequential(_conv(32, 64, 2), Residual(64))
-        self.coarse = nn.Sequential(_conv(64, 96, 2), Residual(96))
-        self.coarse_lateral, self.middle_merge = _conv(96, 64, kernel=1), _conv(64, 64)
-        self.middle_lateral, self.fine_merge = _conv(64, 32, kernel=1), _conv(32, 32)
+        self.fine = nn.Sequential(
+            relu_conv(4, 16, 2, kernel=4), relu_conv(16, 32, 2), relu_conv(32, 32)
+        )
+        self.middle = nn.Sequential(relu_conv(32, 64, 2), Residual(64))
+        self.coarse = nn.Sequential(relu_conv(64, 96, 2), Residual(96))
+        self.coarse_lateral, self.middle_merge = relu_conv(96, 64, kernel=1), relu_conv(64, 64)
+        self.middle_lateral, self.fine_merge = relu_conv(64, 32, kernel=1), relu_conv(32, 32)
         self.maps_head = nn.Conv2d(32, 4 + 3 * LANDMARKS, 1)
-        self.summary = nn.Sequential(_conv(64, 64, 2), nn.Conv2d(64, 96, 3), nn.ReLU())
+        self.summary = nn.Sequential(relu_conv(64, 64, 2), nn.Conv2d(64, 96, 3), nn.ReLU())
         self.colour_head = nn.Linear(96 + 2 * LANDMARKS + 1, LANDMARKS + 4)
-        self.depth_fine = _conv(4, 32, 2, kernel=4)
-        self.depth_middle = _conv(32, 64, 2)
+        self.depth_fine = relu_conv(4, 32, 2, kernel=4)
+        self.depth_middle = relu_conv(32, 64, 2)
         self.depth_summary = nn.Sequential(
-            _conv(64, 48), _conv(48, 64, 2), nn.Conv2d(64, 96, 3), nn.ReLU()
+            relu_conv(64, 48), relu_conv(48, 64, 2), nn.Conv2d(64, 96, 3), nn.ReLU()
         )
         self.depth_head = nn.Sequential(
             nn.Linear(2 * 96 + 2 * LANDMARKS + 3, 96), nn.ReLU(), nn.Linear(96, 5)
@@ -70,8 +59,8 @@ class PickerNetwork(nn.Module):
         """The inputs are those of `Windows`: colour, depth and facts."""
         fine = self.fine(_normalised_with_box(crops, facts[:, :2]))
         middle = self.middle(fine)
-        middle = self.middle_merge(middle + _doubled(self.coarse_lateral(self.coarse(middle))))
-        fine = self.fine_merge(fine + _doubled(self.middle_lateral(middle)))
+        middle = self.middle_merge(middle + doubled(self.coarse_lateral(self.coarse(middle))))
+        fine = self.fine_merge(fine + doubled(self.middle_lateral(middle)))
         maps = self.maps_head(fine).float()
         mask = functional.pixel_shuffle(maps[:, :4], 2)[:, 0]
         landmarks, heat, votes = _locate(maps[:, 4:])
@@ -94,10 +83,6 @@ class PickerNetwork(nn.Module):
             heat=heat,
             votes=votes,
         )
-
-
-def _doubled(x: Tensor) -> Tensor:
-    return functional.interpolate(x, scale_factor=2.0)
 
 
 def _normalised_with_box(crops: Tensor, box_shares: Tensor) -> Tensor:

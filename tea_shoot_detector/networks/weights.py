@@ -14,18 +14,25 @@ from tea_shoot_detector.detection.model_files import (
     AnyInfo,
     DetectorInfo,
     ModelInfo,
+    read_info,
 )
 from tea_shoot_detector.errors import ModelError
 from tea_shoot_detector.files import write_atomically
 from tea_shoot_detector.networks.costs import gflops, output_areas, parameter_count
+from tea_shoot_detector.networks.edge import build_edge
+from tea_shoot_detector.networks.heads import DetectorNetwork
 from tea_shoot_detector.networks.picker import PickerNetwork
-from tea_shoot_detector.networks.yolov5 import Architecture, YoloV5
+from tea_shoot_detector.networks.yolov5 import Architecture, build_yolov5
+
+
+def build_detector(info: DetectorInfo) -> DetectorNetwork:
+    if info.family == "edge":
+        return build_edge(len(info.classes))
+    return build_yolov5(schema.build(Architecture, info.architecture), len(info.classes))
 
 
 def build_network(info: ModelInfo) -> nn.Module:
-    if isinstance(info, DetectorInfo):
-        return YoloV5(schema.build(Architecture, info.architecture), len(info.classes))
-    return PickerNetwork()
+    return build_detector(info) if isinstance(info, DetectorInfo) else PickerNetwork()
 
 
 def save_network(path: Path, network: nn.Module, info: ModelInfo) -> None:
@@ -58,9 +65,8 @@ def _take_widths(network: nn.Module, tensors: dict[str, Tensor]) -> None:
 
 
 def load_network(path: Path, kind: type[AnyInfo]) -> tuple[nn.Module, AnyInfo]:
+    info = read_info(path, kind)
     try:
-        with safetensors.safe_open(path, "pt") as file:
-            info = kind.from_json((file.metadata() or {}).get(METADATA_KEY), path)
         network = build_network(info)
         tensors = safetensors.torch.load_file(path)
         _take_widths(network, tensors)

@@ -6,9 +6,9 @@ from typing import Literal
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from tea_shoot_detector.networks import blocks, light_blocks
+from tea_shoot_detector.networks.heads import DetectorNetwork
 from tea_shoot_detector.networks.odconv import ODConv
 
 DEPTH_AND_WIDTH = {
@@ -40,7 +40,6 @@ class Architecture:
     sim_sppf: bool = False
     bifpn: bool = False
     odconv: Literal["none", "neck", "all"] = "none"
-    activation: Literal["silu", "relu"] = "silu"
 
     def channels(self, nominal: int) -> int:
         return math.ceil(nominal * DEPTH_AND_WIDTH[self.size][1] / 8) * 8
@@ -119,48 +118,15 @@ class Neck(nn.Module):
 
     def forward(self, fine: Tensor, middle: Tensor, coarse: Tensor) -> list[Tensor]:
         coarse = self.coarse_lateral(coarse)
-        top_down = self.middle_top_down(functional.interpolate(coarse, scale_factor=2.0), middle)
+        top_down = self.middle_top_down(blocks.doubled(coarse), middle)
         lateral = self.middle_lateral(top_down)
-        fine = self.fine_output(functional.interpolate(lateral, scale_factor=2.0), fine)
+        fine = self.fine_output(blocks.doubled(lateral), fine)
         skips = (top_down, middle) if self.bifpn else (lateral,)
         middle = self.middle_output(self.fine_downsample(fine), *skips)
         maps = [fine, middle, self.coarse_output(self.middle_downsample(middle), coarse)]
         return [torch.cat(x, 1) if isinstance(x, list) else x for x in maps]
 
 
-class YoloV5(nn.Module):
-    """RGB (B, 3, H, W) in 0..1 to logits (B, 3 * (5 + classes), H / s, W / s), s = 8, 16, 32."""
-
-    def __init__(self, design: Architecture, class_count: int) -> None:
-        super().__init__()
-        self.backbone = Backbone(design)
-        self.neck = Neck(design)
-        self.heads = nn.ModuleList(
-            _head(design.channels(nominal), class_count) for nominal in (256, 512, 1024)
-        )
-        if design.activation == "relu":
-            for module in self.modules():
-                if hasattr(module, "activation"):
-                    module.activation = nn.ReLU()
-
-    def features(self, images: Tensor) -> list[Tensor]:
-        """The backbone's maps at the three strides, then the neck's."""
-        maps = self.backbone(images)
-        return [*maps, *self.neck(*maps)]
-
-    def answer(self, features: list[Tensor]) -> list[Tensor]:
-        return [head(x) for head, x in zip(self.heads, features[3:], strict=True)]
-
-    def forward(self, images: Tensor) -> list[Tensor]:
-        return self.answer(self.features(images))
-
-    def reset_heads(self, class_count: int) -> None:
-        self.heads = nn.ModuleList(_head(head.in_channels, class_count) for head in self.heads)  # type: ignore[arg-type]
-
-
-def _head(inputs: int, class_count: int) -> nn.Conv2d:
-    head = nn.Conv2d(inputs, 3 * (5 + class_count), 1)
-    assert head.bias is not None
-    # Nearly every cell is empty; starting there keeps the first steps calm.
-    head.bias.data.view(3, -1)[:, 4] = -5.0
-    return head
+def build_yolov5(design: Architecture, class_count: int) -> DetectorNetwork:
+    widths = [design.channels(nominal) for nominal in (256, 512, 1024)]
+    return DetectorNetwork(Backbone(design), Neck(design), widths, class_count)

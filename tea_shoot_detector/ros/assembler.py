@@ -110,17 +110,19 @@ class FrameAssembler:
             own, own_depth = stamp_ns(waiting), depth if waiting is color else None
             if own >= self._emitted_ns:
                 self._emitted_ns = own
-                seen = [self._newest["depth"], *self._pairing.queues[1]]
-                nearest = (
-                    stamp_ns(own_depth) if own_depth else min(seen, key=lambda s: abs(s - own))
-                )
-                is_measured = own_depth or (nearest and not self._depth_is_silent)
-                self.depth_offset = (nearest - own) / 1e9 if is_measured else math.nan
+                self.depth_offset = self._offset_to_depth(own, own_depth)
                 reason = "" if own_depth else self._why_unpaired()
                 is_overtaken = waiting is not color
                 self._hand_over(
                     Frame(waiting, own_depth, reason, self.transforms, arrival, is_overtaken)
                 )
+
+    def _offset_to_depth(self, color_ns: int, depth: Any | None) -> float:
+        if depth:
+            return (stamp_ns(depth) - color_ns) / 1e9
+        seen = [self._newest["depth"], *self._pairing.queues[1]]
+        nearest = min(seen, key=lambda stamp: abs(stamp - color_ns))
+        return (nearest - color_ns) / 1e9 if nearest and not self._depth_is_silent else math.nan
 
     def _why_unpaired(self) -> str:
         if self._depth_is_silent:

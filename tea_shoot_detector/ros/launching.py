@@ -2,7 +2,7 @@
 
 import dataclasses
 import difflib
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from ament_index_python.packages import get_packages_with_prefixes
@@ -14,8 +14,9 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from tea_shoot_detector.errors import SettingsError
 from tea_shoot_detector.resources import shipped_directory
+from tea_shoot_detector.ros.memory import heap_environment
 from tea_shoot_detector.ros.node_settings import NodeSettings
-from tea_shoot_detector.ros.params_file import parameters_for
+from tea_shoot_detector.ros.params_file import full_node_name, parameters_for
 from tea_shoot_detector.ros.qos import profile_environment
 from tea_shoot_detector.schema import refuse_unknown
 
@@ -77,8 +78,8 @@ def file_parameters(context: LaunchContext) -> dict[str, Any]:
     given = context.launch_configurations
     if not given["params_file"]:
         return {}
-    node = PurePosixPath("/", given.get("ros_namespace", ""), given["namespace"], PACKAGE)
-    return parameters_for(str(node), Path(given["params_file"]).expanduser())
+    node = full_node_name(given.get("ros_namespace", ""), given["namespace"])
+    return parameters_for(node, Path(given["params_file"]).expanduser())
 
 
 def end_launch(event: Any, context: LaunchContext) -> list[Action]:
@@ -97,11 +98,7 @@ def detector_actions(context: LaunchContext) -> list[Action]:
     if "use_sim_time" in given:
         clock["use_sim_time"] = _is_true("use_sim_time", given["use_sim_time"])
     files = [Path(given["params_file"]).expanduser()] if "params_file" in given else []
-    common = {
-        "namespace": given.get("namespace"),
-        "output": "screen",
-        "additional_env": profile_environment(),
-    }
+    common = {"namespace": given.get("namespace"), "output": "screen"}
     parameters = [*files, *filter(None, [values | clock])]
     actions = [
         Node(
@@ -109,6 +106,7 @@ def detector_actions(context: LaunchContext) -> list[Action]:
             executable="detector_node",
             parameters=parameters,
             on_exit=end_launch,
+            additional_env=profile_environment() | heap_environment(),
             **common,
         )
     ]
@@ -125,6 +123,7 @@ def detector_actions(context: LaunchContext) -> list[Action]:
                 executable="rviz2",
                 arguments=arguments,
                 parameters=[clock],
+                additional_env=profile_environment(),
                 **common,
             )
         )

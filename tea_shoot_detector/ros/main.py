@@ -20,7 +20,8 @@ def main() -> int:
     from rclpy.signals import SignalHandlerOptions
 
     from tea_shoot_detector.errors import TeaShootError
-    from tea_shoot_detector.ros.node import NODE_NAME, DetectorNode
+    from tea_shoot_detector.ros.node import DetectorNode
+    from tea_shoot_detector.ros.node_settings import NODE_NAME
 
     exempt_what_is_loaded()
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)

@@ -9,12 +9,11 @@ from rclpy.parameter import Parameter
 from tea_shoot_detector.errors import SettingsError, TeaShootError
 from tea_shoot_detector.pipeline import Pipeline
 from tea_shoot_detector.ros.memory import return_free_pages
-from tea_shoot_detector.ros.node_settings import NodeSettings
+from tea_shoot_detector.ros.node_settings import NODE_NAME, NodeSettings
 from tea_shoot_detector.ros.outputs import Outputs
 from tea_shoot_detector.ros.parameters import FIXED_WHILE_ACTIVE, declare_settings, our_values
 from tea_shoot_detector.ros.stream import Stream
 
-NODE_NAME = "tea_shoot_detector"
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
 
 
@@ -32,12 +31,12 @@ class DetectorNode(LifecycleNode):
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         try:
-            self._pipeline = Pipeline(**self._settings.for_pipeline())
+            pipeline = Pipeline(**self._settings.for_pipeline())
+            pipeline.warm_up()
         except TeaShootError as error:
             self.get_logger().error(str(error))
             return FAILURE
-        self._pipeline.warm_up()
-        self._outputs = Outputs(self)
+        self._pipeline, self._outputs = pipeline, Outputs(self)
         self._publish_labels()
         return SUCCESS
 
@@ -47,7 +46,8 @@ class DetectorNode(LifecycleNode):
         self._stream = Stream(self, self._settings, self._pipeline, self._outputs)
         topics = self._stream.assembler.topics
         self.get_logger().info(
-            f"running {self._settings.model} on {topics.color_topic} and {topics.depth_topic}"
+            f"running {self._settings.model} ({self._pipeline.detector.device}) "
+            f"on {topics.color_topic} and {topics.depth_topic}"
         )
         return SUCCESS
 

@@ -14,6 +14,7 @@ from tea_shoot_detector.resources import shipped_directory
 from tea_shoot_detector.schema import setting
 from tea_shoot_detector.settings import Settings
 
+NODE_NAME = "tea_shoot_detector"
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 _TRANSPORT = re.compile(r"/compressed(Depth)?$")
 _TOPIC = re.compile(r"(~?/)?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)

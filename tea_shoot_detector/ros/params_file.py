@@ -3,15 +3,19 @@
 import dataclasses
 import re
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from tea_shoot_detector.errors import SettingsError
 from tea_shoot_detector.files import read_yaml
-from tea_shoot_detector.ros.node_settings import NodeSettings
+from tea_shoot_detector.ros.node_settings import NODE_NAME, NodeSettings
 
 _WILDCARDS = {"*": r"/\w+", "**": r"(/\w+)*"}
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
+
+
+def full_node_name(*namespaces: str) -> str:
+    return str(PurePosixPath("/", *namespaces, NODE_NAME))
 
 
 def is_ours(name: str) -> bool:

@@ -1,9 +1,12 @@
 """All that runs while the node is active."""
 
+import contextlib
 import dataclasses
 import functools
 import traceback
 from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
@@ -34,6 +37,9 @@ class Stream:
         self.assembler = FrameAssembler(settings, self._offer)
         self._inputs = Inputs(node, self.assembler)
         self._health, self._process = Health(node), FrameProcessor(pipeline, self.assembler)
+        # Messages are built while the next frame is in the network, which needs no GIL.
+        self._publisher = ThreadPoolExecutor(1, "publishing")
+        self._publishing = self._publisher.submit(lambda: None)
         self._worker = NewestFrameWorker(self._work)
         self._silent_reports = Counter(dict.fromkeys(self._inputs.meters, -START_UP_REPORTS))
         self._lossy_reports: Counter[str] = Counter()
@@ -49,17 +55,28 @@ class Stream:
             self._health.count("dropped for newer frames")
 
     def _work(self, frame: Frame) -> None:
+        with self._surviving_faults():
+            result = self._process(frame)
+            self._publishing.result()  # at most one result waits, and none is dropped
+            self._publishing = self._publisher.submit(self._finish, result, frame)
+
+    def _finish(self, result: Result, frame: Frame) -> None:
+        with self._surviving_faults():
+            result = self._publish(result, frame)
+            result.stopwatch.lap("publish")
+            self._health.add(result)
+
+    @contextlib.contextmanager
+    def _surviving_faults(self) -> Iterator[None]:
+        """One frame must not blind the robot for good."""
         try:
-            result = self._publish(self._process(frame), frame)
+            yield
         except InputError as error:
             self._health.count("skipped as unusable")
             self._health.warn(f"skipped a frame from {self.assembler.topics.color_topic}: {error}")
-        except Exception:  # one frame must not blind the robot for good
+        except Exception:
             self._health.count("skipped as unusable")
             self._health.warn(f"skipped a frame after an internal error: {traceback.format_exc()}")
-        else:
-            result.stopwatch.lap("publish")
-            self._health.add(result)
 
     def _publish(self, result: Result, frame: Frame) -> Result:
         """Returns what was published."""
@@ -108,4 +125,5 @@ class Stream:
             self._node.destroy_timer(timer)
         self._inputs.close()
         self._worker.stop()
+        self._publisher.shutdown()
         self._health.close()

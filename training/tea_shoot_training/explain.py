@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from tea_shoot_detector.detection.letterbox import letterbox
 from tea_shoot_detector.detection.model_files import DetectorInfo
 from tea_shoot_detector.detection.torch_backend import to_network_input
-from tea_shoot_detector.networks.yolov5 import YoloV5
+from tea_shoot_detector.networks.heads import DetectorNetwork
 
 
-def grad_cam(network: YoloV5, info: DetectorInfo, rgb: NDArray) -> NDArray:
+def grad_cam(network: DetectorNetwork, info: DetectorInfo, rgb: NDArray) -> NDArray:
     """(H, W) from 0 to 1: the neck's three maps, weighted by their part in the confident scores."""
     padded, to_original = letterbox(rgb, info.input_size)
     features = network.features(to_network_input(torch.from_numpy(padded[None])))

@@ -73,7 +73,7 @@ def export_model(weights: Path, out: Path, data: list[Path], int8: bool) -> floa
         model = quantise(model, feeds)
     onnx.helper.set_model_props(model, {METADATA_KEY: info.to_json()})
     sealed = with_checksum(model.SerializeToString())
-    agreement = _agreement(network, sealed, feeds[:4])
+    agreement = _agreement(network, sealed, feeds[:4], len(used))
     if not agreement >= MIN_AGREEMENT:
         raise ModelError(
             f"the export of {weights} correlates only {agreement:.2f} with torch, so it was not "
@@ -103,18 +103,17 @@ def _to_onnx(
         return onnx.load(path)
 
 
-def _agreement(network: nn.Module, sealed: bytes, feeds: list[Feed]) -> float:
+def _agreement(network: nn.Module, sealed: bytes, feeds: list[Feed], output_count: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "model.onnx").write_bytes(sealed)
         exported = OnnxModel(Path(folder) / "model.onnx")
     ours, theirs = [], []
     for feed in feeds:
         with torch.inference_mode():
-            ours.append(
-                [part.numpy().ravel() for part in network(*map(torch.from_numpy, feed.values()))]
-            )
+            parts = network(*map(torch.from_numpy, feed.values()))
+        ours.append([part.numpy().ravel() for part in parts[:output_count]])
         theirs.append([part.flatten() for part in exported(*feed.values())])
     outputs = (
         [sigmoid(np.hstack(parts)) for parts in zip(*side, strict=True)] for side in (ours, theirs)
     )
-    return min(float(np.corrcoef(pair)[0, 1]) for pair in zip(*outputs, strict=False))
+    return min(float(np.corrcoef(pair)[0, 1]) for pair in zip(*outputs, strict=True))

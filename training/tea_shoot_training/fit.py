@@ -23,18 +23,19 @@ from tea_shoot_detector.evaluation.datasets import read_sound_dataset, read_spli
 from tea_shoot_detector.evaluation.labels import LabelledPhoto
 from tea_shoot_detector.evaluation.metrics import (
     RECALL_WEIGHT,
-    SCORING_CONFIDENCE,
     compare_photos,
     score,
 )
 from tea_shoot_detector.files import write_atomically
+from tea_shoot_detector.networks.blocks import fold_batch_norm
 from tea_shoot_detector.networks.weights import save_network
 from tea_shoot_training.checkpoints import read_checkpoint, restore, save_checkpoint
 from tea_shoot_training.crops import CropSampler
 from tea_shoot_training.curves import draw_curves
+from tea_shoot_training.data.prepare import is_prepared
 from tea_shoot_training.data.sources import refuse_shared_sources
 from tea_shoot_training.devices import mixed_precision, place_for_training
-from tea_shoot_training.folders import SETTINGS_FILE, claim_folder
+from tea_shoot_training.folders import claim_folder
 from tea_shoot_training.objective import Objective
 from tea_shoot_training.optimizers import Optimizer
 from tea_shoot_training.recipe import Recipe
@@ -66,7 +67,7 @@ class Run:
         self.recipe, self.out, self.team = recipe, out, Team()
         dataset = read_sound_dataset(sources.data)
         photos, self.valid = (take_split(dataset, s, sources.data) for s in ("train", "valid"))
-        if not (sources.data / SETTINGS_FILE).exists():  # else `tea-train data` has split it
+        if not is_prepared(sources.data):
             refuse_shared_sources(dataset)
         classes = self.labelled_classes = dataset.classes
         if not any(photo.labels for photo in self.valid):
@@ -82,8 +83,12 @@ class Run:
         )
         if self.team.leads:
             claim_folder(out, sources.as_settings() | dataclasses.asdict(recipe))
-        self.sampler = CropSampler(photos, mixed_in, recipe)
-        tutors = [place_for_training(network).eval() for network, _ in teachers.values()]
+        with self.team.one_first_on_each_host():
+            self.sampler = CropSampler(photos, mixed_in, recipe)
+        tutors = [network for network, _ in teachers.values()]
+        for tutor in tutors:
+            fold_batch_norm(tutor)
+            place_for_training(tutor).eval().requires_grad_(False)
         self.objective = Objective(self.network, self.info.anchors_wh, tutors, recipe)
         place_for_training(self.objective)
         self.average = copy.deepcopy(self.network).requires_grad_(False)
@@ -134,7 +139,7 @@ class Run:
     def _validate(self, history: History, row: dict[str, float]) -> None:
         self._refresh_batch_norm()
         loaded = (TorchBackend(self.average, self.team.device), self.info)
-        detector = Detector(loaded=loaded, confidence=SCORING_CONFIDENCE)
+        detector = Detector(loaded=loaded)
         accuracy = score(compare_photos(detector, self.valid, self.labelled_classes))
         history.append(row | dataclasses.asdict(accuracy))
         info = dataclasses.replace(self.info, confidence=round(max(accuracy.confidence, 0.05), 2))

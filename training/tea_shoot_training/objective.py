@@ -5,7 +5,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tea_shoot_detector.detection.torch_backend import to_network_input
-from tea_shoot_detector.networks.yolov5 import YoloV5
+from tea_shoot_detector.networks.costs import PROBE_SIDE
+from tea_shoot_detector.networks.heads import DetectorNetwork
 from tea_shoot_training import distillation
 from tea_shoot_training.devices import mixed_precision
 from tea_shoot_training.hints import HINT_CHANNELS
@@ -19,7 +20,11 @@ class Objective(nn.Module):
     anchors_wh: Tensor
 
     def __init__(
-        self, network: YoloV5, anchors_wh: list, teachers: list[YoloV5], recipe: Recipe
+        self,
+        network: DetectorNetwork,
+        anchors_wh: list,
+        teachers: list[DetectorNetwork],
+        recipe: Recipe,
     ) -> None:
         super().__init__()
         self.network, self._recipe = network, recipe
@@ -65,7 +70,7 @@ class Objective(nn.Module):
         recipe = self._recipe
         with torch.no_grad():
             seen = [teacher.features(images) for teacher in self._teachers]
-            answers = zip(*map(YoloV5.answer, self._teachers, seen), strict=True)
+            answers = zip(*map(DetectorNetwork.answer, self._teachers, seen), strict=True)
             chances = [torch.stack(level).float().sigmoid().mean(0) for level in answers]
         losses = {"response": recipe.response_weight * distillation.response_loss(levels, chances)}
         if recipe.feature_weight:
@@ -84,6 +89,7 @@ def _mean_where_known(gaps: Tensor, truth: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def _widths(network: YoloV5) -> list[int]:
+def _widths(network: DetectorNetwork) -> list[int]:
     device = next(network.parameters()).device
-    return [x.shape[1] for x in network.eval().features(torch.zeros(1, 3, 64, 64, device=device))]
+    probe = torch.zeros(1, 3, PROBE_SIDE, PROBE_SIDE, device=device)
+    return [x.shape[1] for x in network.eval().features(probe)]

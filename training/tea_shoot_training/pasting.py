@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from tea_shoot_detector.detection.boxes import box_sizes_wh
+from tea_shoot_detector.detection.boxes import shares_inside
 from tea_shoot_training.outlines import fill, warp_matrix
 
 MAX_COVERED_SHARE = 0.25
@@ -34,9 +34,9 @@ def paste_shoot(
     if room.min() < 1:
         return None
     for corner in rng.integers(room, size=(PLACES_TRIED, 2)):
-        shared = np.minimum(boxes[:, 2:], corner + size_wh) - np.maximum(boxes[:, :2], corner)
-        smaller = np.minimum(box_sizes_wh(boxes).prod(axis=1), size_wh.prod())
-        if np.all(shared.clip(0).prod(axis=1) <= MAX_COVERED_SHARE * smaller):
+        place = np.hstack([corner, corner + size_wh])[None]
+        covered = np.maximum(shares_inside(boxes, place), shares_inside(place, boxes).T)
+        if np.all(covered <= MAX_COVERED_SHARE):
             break
     else:
         return None

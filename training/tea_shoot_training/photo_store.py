@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from tea_shoot_detector.camera.photos import read_photo
 from tea_shoot_detector.detection.boxes import box_sizes_wh
-from tea_shoot_detector.detection.letterbox import shrink_or_grow
+from tea_shoot_detector.detection.letterbox import scaled
 from tea_shoot_detector.detection.tiles import OVERLAP
 from tea_shoot_detector.evaluation.labels import LabelledPhoto, label_boxes
 from tea_shoot_detector.settings import Settings
@@ -31,8 +31,7 @@ class PhotoStore:
             sides = box_sizes_wh(label_boxes(photo.labels, (width, height))).max(axis=1)
             if np.median(sides) < OVERLAP * Settings.tile_size:
                 long_side *= max(width, height) / Settings.tile_size
-        scale = min(long_side * self._recipe.max_zoom / max(width, height), 1)
-        rgb = shrink_or_grow(rgb, (max(round(width * scale), 1), max(round(height * scale), 1)))
+        rgb = scaled(rgb, min(long_side * self._recipe.max_zoom / max(width, height), 1))
         if rgb.nbytes <= self._room:
             self._kept[photo.path], self._room = (rgb, long_side), self._room - rgb.nbytes
         return rgb, long_side

@@ -10,9 +10,9 @@ from torch import nn
 
 from tea_shoot_detector.errors import SettingsError
 from tea_shoot_detector.networks.costs import PROBE_SIDE, gflops, output_areas, parameter_count
+from tea_shoot_detector.networks.heads import DetectorNetwork
 from tea_shoot_detector.networks.light_blocks import GhostConv
 from tea_shoot_detector.networks.odconv import ODConv
-from tea_shoot_detector.networks.yolov5 import YoloV5
 
 SHARE_TAKEN_BEFORE_RESCORING = 0.15
 
@@ -26,7 +26,7 @@ class Budget:
 class Pruner:
     """Sets of channels that must go together, each named by the first layer that makes them."""
 
-    def __init__(self, network: YoloV5) -> None:
+    def __init__(self, network: DetectorNetwork) -> None:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about BiFPN's shares, which have no channels
             self._graph = torch_pruning.DependencyGraph().build_dependency(
@@ -52,7 +52,7 @@ class Pruner:
 
 
 def prune(
-    network: YoloV5, input_size: int, budget: Budget, multiple: int, area_bias: float
+    network: DetectorNetwork, input_size: int, budget: Budget, multiple: int, area_bias: float
 ) -> None:
     """Remove the weakest channels, `multiple` at a time, until `network` is within `budget`.
 
@@ -81,7 +81,7 @@ def prune(
                 pruner.group(root, channels).prune()
 
 
-def _layers_of_fixed_shape(network: YoloV5) -> Iterator[nn.Module]:
+def _layers_of_fixed_shape(network: DetectorNetwork) -> Iterator[nn.Module]:
     """Layers that tie channels together in ways that the pruner cannot follow."""
     for module in network.modules():
         if isinstance(module, ODConv):

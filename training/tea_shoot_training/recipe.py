@@ -17,7 +17,9 @@ RECIPES = Path(__file__).parent / "recipes"
 
 @dataclass(frozen=True)
 class Recipe:
-    architecture: Architecture = setting(Architecture(), "The network, when not fine-tuning.")  # noqa: RUF009
+    family: Literal["yolov5", "edge"] = setting("yolov5", "The network, when not fine-tuning.")
+    architecture: Architecture = setting(Architecture(), "The switches of `yolov5`.")  # noqa: RUF009
+    pretrained: str = setting("", "First weights for the backbone of `edge`: hub name or folder.")
     merge_classes: bool = setting(True, "Train all classes as one, `shoot`.")
     input_size: int = setting(640, "The long side that the model will run at.", 64, 4096)
     crop_size: int = setting(320, "The side of a training crop, a multiple of 32.", 64, 4096)
@@ -79,3 +81,8 @@ def load_recipe(name: str, overrides: dict[str, Any]) -> Recipe:
     steps_win = {"epochs": 0} if "steps" in overrides else {}
     values = read_yaml(find_recipe(name, RECIPES)) | steps_win | overrides
     return schema.build(Recipe, values)
+
+
+def chosen_recipe(name: str | None, start_from: str | None, changes: Iterable[str]) -> Recipe:
+    """What a command's --recipe, --from and --set ask for."""
+    return load_recipe(name or ("fine_tune" if start_from else "scratch"), parse_changes(changes))

@@ -5,17 +5,18 @@ import dataclasses
 from tea_shoot_detector.detection.model_files import DetectorInfo, find_model
 from tea_shoot_detector.errors import ModelError
 from tea_shoot_detector.evaluation.labels import LabelledPhoto
-from tea_shoot_detector.networks.weights import load_network
-from tea_shoot_detector.networks.yolov5 import YoloV5
+from tea_shoot_detector.networks.heads import DetectorNetwork
+from tea_shoot_detector.networks.weights import build_detector, load_network
 from tea_shoot_training.anchors import box_sizes_at, fit_anchors
+from tea_shoot_training.pretrained import load_pretrained
 from tea_shoot_training.recipe import Recipe
 
-Model = tuple[YoloV5, DetectorInfo]
+Model = tuple[DetectorNetwork, DetectorInfo]
 
 
 def load_detector(model: str) -> Model:
     network, info = load_network(find_model(model, ".safetensors"), DetectorInfo)
-    assert isinstance(network, YoloV5)
+    assert isinstance(network, DetectorNetwork)
     return network, info
 
 
@@ -29,9 +30,11 @@ def first_network(
     if start_from is None:
         known_anchors = [info.anchors_wh for _, info in teachers.values()]
         anchors = known_anchors or [fit_anchors(box_sizes_at(photos, recipe.input_size)).tolist()]
-        network = YoloV5(recipe.architecture, len(classes))
-        design = dataclasses.asdict(recipe.architecture)
-        info = DetectorInfo(design, classes, anchors[0], recipe.input_size)
+        design = dataclasses.asdict(recipe.architecture) if recipe.family == "yolov5" else {}
+        info = DetectorInfo(design, classes, anchors[0], recipe.input_size, family=recipe.family)
+        network = build_detector(info)
+        if recipe.pretrained:
+            load_pretrained(network.backbone, recipe.pretrained)
     else:
         network, known = load_detector(start_from)
         info = dataclasses.replace(known, classes=classes, input_size=recipe.input_size)
@@ -42,6 +45,7 @@ def first_network(
             raise ModelError(f"teacher {name} has classes {teacher.classes}, not {classes}")
         if teacher.anchors_wh != info.anchors_wh:
             raise ModelError(f"teacher {name} has other anchors than the student")
-    for layer in [network.backbone.stem, *network.backbone.stages][: recipe.frozen_stages]:
+    stem, stages = map(network.backbone.get_submodule, ("stem", "stages"))
+    for layer in [stem, *stages.children()][: recipe.frozen_stages]:
         layer.requires_grad_(False)
     return network, info

@@ -1,7 +1,9 @@
 """The processes of one run: one, or several under `torchrun`."""
 
 import atexit
-from collections.abc import Callable
+import contextlib
+import os
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
@@ -25,6 +27,16 @@ class Team:
 
     def averaging_gradients(self, module: nn.Module) -> nn.Module:
         return nn.parallel.DistributedDataParallel(module) if self.size > 1 else module
+
+    @contextlib.contextmanager
+    def one_first_on_each_host(self) -> Iterator[None]:
+        """For work that fills a cache, which the others then read."""
+        goes_first = os.environ.get("LOCAL_RANK", "0") == "0"
+        if self.size > 1 and not goes_first:
+            distributed.barrier()
+        yield
+        if self.size > 1 and goes_first:
+            distributed.barrier()
 
     def from_leader(self, read: Callable[[], bytes]) -> bytes:
         """What `read` gives in the leader. Hosts need share no folder."""

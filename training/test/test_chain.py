@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from commands import SMALL_STEPS, ap50, tea_train
 
-from tea_shoot_detector.detection.model_files import read_info
+from tea_shoot_detector import Detector
 from tea_shoot_detector.evaluation.datasets import read_split
 from tea_shoot_training.explain import grad_cam
 from tea_shoot_training.starting import load_detector
@@ -34,7 +34,7 @@ def chain(blobs, tmp_path_factory):
 def test_the_whole_chain_learns_and_keeps_its_accuracy_in_int8(chain, blobs):
     out, _ = chain
     teacher, student = (out / name / "best.safetensors" for name in ("l_yolo", "distilled"))
-    assert read_info(out / "model.onnx").gflops <= 0.3 * read_info(teacher).gflops
+    assert Detector(out / "model.onnx").info.gflops <= 0.3 * Detector(teacher).info.gflops
     assert min(ap50(teacher, blobs), ap50(student, blobs)) > 0.8
     assert ap50(out / "model.onnx", blobs) == pytest.approx(ap50(student, blobs), abs=0.05)
     assert (out / "distilled" / "curves.png").exists()
@@ -63,7 +63,7 @@ def test_a_slip_in_the_last_stage_is_found_before_the_first_runs(blobs, tmp_path
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize("recipe", ["fine_tune", "hlts", "yolov5_tea"])
+@pytest.mark.parametrize("recipe", ["fine_tune", "edge", "hlts", "yolov5_tea"])
 def test_the_shipped_chains_are_sound(recipe, blobs, tmp_path):
     result = tea_train("run", recipe, "--data", blobs, "--out", tmp_path, "--dry-run")
     assert "tea-train export" in result.output.splitlines()[-1]

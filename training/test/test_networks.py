@@ -5,7 +5,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from tea_shoot_detector.networks import costs
 from tea_shoot_detector.networks.odconv import ODConv
-from tea_shoot_detector.networks.yolov5 import Architecture, YoloV5
+from tea_shoot_detector.networks.yolov5 import Architecture, build_yolov5
 
 TEA = {"sim_sppf": True, "bifpn": True, "odconv": "neck"}
 # Unfused parameters in millions, and GFLOPs at 640x640, with one class.
@@ -38,7 +38,7 @@ ROWS = [
 @pytest.mark.parametrize(("switches", "millions", "gflops"), ROWS, ids=str)
 def test_each_row_of_the_papers_tables(switches, millions, gflops):
     with torch.device("meta"), FlopCounterMode(display=False) as counter:
-        network = YoloV5(Architecture(**switches), 1).eval()
+        network = build_yolov5(Architecture(**switches), 1).eval()
         network(torch.empty(1, 3, 640, 640))
     assert costs.parameter_count(network) / 1e6 == pytest.approx(millions, abs=0.006)
     assert counter.get_total_flops() / 1e9 == pytest.approx(gflops, abs=0.011)
@@ -53,7 +53,7 @@ def test_each_row_of_the_papers_tables(switches, millions, gflops):
     ids=str,
 )
 def test_every_parameter_receives_a_gradient(switches):
-    network = YoloV5(Architecture("n", **switches), 2)
+    network = build_yolov5(Architecture("n", **switches), 2)
     levels = network(torch.rand(3, 3, 64, 96))
     assert [level.shape[1:] for level in levels] == [(21, 8, 12), (21, 4, 6), (21, 2, 3)]
     sum(level.square().mean() for level in levels).backward()

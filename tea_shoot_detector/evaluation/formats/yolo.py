@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tea_shoot_detector.camera.photos import PHOTO_SUFFIXES
+from tea_shoot_detector.detection.boxes import box_centres, box_sizes_wh
 from tea_shoot_detector.errors import InputError
 from tea_shoot_detector.evaluation.formats.collecting import (
     SPLIT_NAMES,
@@ -156,7 +157,7 @@ def write_classes(folder: Path, classes: Sequence[str]) -> None:
 
 def write_labels(class_ids: NDArray, boxes: NDArray, size_wh: tuple[int, int]) -> bytes:
     shares = boxes / (size_wh * 2)
-    rows = np.hstack([(shares[:, :2] + shares[:, 2:]) / 2, shares[:, 2:] - shares[:, :2]])
+    rows = np.hstack([box_centres(shares), box_sizes_wh(shares)])
     return "".join(
         f"{kind} {x:.6f} {y:.6f} {width:.6f} {height:.6f}\n"
         for kind, (x, y, width, height) in zip(class_ids, rows, strict=True)

@@ -16,7 +16,7 @@ from tea_shoot_detector.bags.reading import STATIC_TF_TOPIC, Bag, Message
 from tea_shoot_detector.errors import InputError
 from tea_shoot_detector.evaluation.frame_labels import FrameExporter, FrameLabels
 from tea_shoot_detector.evaluation.matching import Comparison
-from tea_shoot_detector.evaluation.metrics import SCORING_CONFIDENCE, compare
+from tea_shoot_detector.evaluation.metrics import compare, detect_for_scoring
 from tea_shoot_detector.evaluation.picking import Truth
 from tea_shoot_detector.evaluation.tally import Tally
 from tea_shoot_detector.files import open_atomically
@@ -137,8 +137,7 @@ class Replay:
         is_sampled = self.frames % math.ceil(max(self._expected, 1) / MAX_FRAMES_FOR_AP) == 0
         if labels is None and (self._labels or truth is None or not is_sampled):
             return None
-        detector = self._pipelines[name].detector
-        found = detector(result.rgb, min(SCORING_CONFIDENCE, detector.confidence))
+        found = detect_for_scoring(self._pipelines[name].detector, result.rgb)
         if self._labels and labels is not None:
             return compare(labels, self._labels.classes, found, result.rgb.shape[1::-1])
         assert truth

@@ -17,5 +17,8 @@ stages:
     distill {out}/data --recipe polish --from {out}/distilled/last.safetensors --teacher yolov5_tea
     --mix {out}/sim --mix {out}/stereo --out {out}/polished
   - >-
-    export {out}/polished/last.safetensors --data {out}/data --data {out}/stereo
+    distill {out}/data --recipe finish --from {out}/polished/last.safetensors --teacher yolov5_tea
+    --mix {out}/sim --mix {out}/stereo --out {out}/finished
+  - >-
+    export {out}/finished/last.safetensors --data {out}/data --data {out}/stereo
     --out {out}/model.onnx

@@ -1,6 +1,5 @@
 """`tea-train data`."""
 
-import hashlib
 import re
 from pathlib import Path
 
@@ -66,9 +65,7 @@ def data(
     from tea_shoot_detector.cli.inputs import refuse_overwriting
     from tea_shoot_detector.errors import InputError
     from tea_shoot_detector.evaluation.datasets import read_dataset
-    from tea_shoot_detector.evaluation.formats import coco
     from tea_shoot_training.data import prepare, summary
-    from tea_shoot_training.folders import claim_folder
 
     if out and source.is_dir() and out.resolve().is_relative_to(source.resolve()):
         raise click.BadParameter(f"{out} must lie outside {source}", param_hint="--out")
@@ -95,11 +92,7 @@ def data(
     for line in summary.statistics(splits, dataset.classes):
         click.echo(line)
     if out and not failed:
-        digest = hashlib.sha256()
-        for split, photos in splits.items():
-            digest.update(split.encode() + coco.write_file(photos, dataset.classes))
-        claim_folder(out, {"source": str(source.resolve()), "labels": digest.hexdigest()[:16]})
-        prepare.write_dataset(splits, dataset.classes, out)
+        prepare.write_dataset(splits, dataset.classes, source, out)
         sheet = sheet or out / "sheet.jpg"
         click.echo(f"The data set is in {out}")
     if sheet and sources:

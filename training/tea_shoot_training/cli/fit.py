@@ -52,10 +52,9 @@ def distill(**arguments: Any) -> None:
 
 def _train(out: Path, recipe: str | None, changes: tuple[str, ...], **sources: Any) -> None:
     from tea_shoot_training.fit import Run, Sources
-    from tea_shoot_training.recipe import load_recipe, parse_changes
+    from tea_shoot_training.recipe import chosen_recipe
 
-    name = recipe or ("fine_tune" if sources["start_from"] else "scratch")
-    run = Run(Sources(**sources), load_recipe(name, parse_changes(changes)), out)
+    run = Run(Sources(**sources), chosen_recipe(recipe, sources["start_from"], changes), out)
     best = run.train()
     if run.team.leads:
         click.echo(f"The best weights are in {best}")

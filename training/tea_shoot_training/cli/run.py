@@ -29,7 +29,7 @@ def run(
     changes: tuple[str, ...],
     dry_run: bool,
 ) -> None:
-    """Run every stage of RECIPE: fine_tune, hlts, yolov5_tea or a YAML file.
+    """Run every stage of RECIPE: fine_tune, edge, hlts, yolov5_tea or a YAML file.
 
     The same command resumes. --set applies to each stage that trains a detector.
     """
@@ -69,7 +69,7 @@ def _read_stages(recipe: str) -> list[list[str]]:
 
 def _check(group: click.Group, words: list[str]) -> None:
     """A slip in the last stage should not show itself only after hours."""
-    from tea_shoot_training.recipe import load_recipe, parse_changes
+    from tea_shoot_training.recipe import chosen_recipe
 
     command = group.commands.get(words[0])
     if command in (None, run):
@@ -77,4 +77,4 @@ def _check(group: click.Group, words: list[str]) -> None:
     assert command
     given = command.make_parser(click.Context(command)).parse_args(words[1:])[0]
     if command in (fit, distill):
-        load_recipe(given.get("recipe", "scratch"), parse_changes(given.get("changes", ())))
+        chosen_recipe(given.get("recipe"), given.get("start_from"), given.get("changes", ()))

@@ -1,6 +1,7 @@
 """Turns a data set as it was labelled into one that is ready for training."""
 
 import dataclasses
+import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -14,9 +15,11 @@ from tea_shoot_detector.errors import InputError
 from tea_shoot_detector.evaluation.formats import coco
 from tea_shoot_detector.evaluation.formats.collecting import UNSPLIT, Dataset
 from tea_shoot_detector.evaluation.labels import LabelledPhoto
-from tea_shoot_detector.files import write_atomically
+from tea_shoot_detector.files import read_yaml, write_atomically
 from tea_shoot_training.data.sources import group_by_source, thumbnail
+from tea_shoot_training.folders import SETTINGS_FILE, claim_folder
 
+LABELS_KEY = "labels_digest"
 # One source photo's pictures, each with the split that it came in.
 Source = list[tuple[str, LabelledPhoto]]
 
@@ -91,8 +94,19 @@ def split_sources(
     return as_labelled([[(home, photo) for _, photo in source] for home, source in moved])
 
 
-def write_dataset(splits: Mapping[str, list[LabelledPhoto]], classes: list[str], out: Path) -> None:
+def is_prepared(data: Path) -> bool:
+    """Whether `write_dataset` made it, which split it by more than the photos' names."""
+    return (data / SETTINGS_FILE).is_file() and LABELS_KEY in read_yaml(data / SETTINGS_FILE)
+
+
+def write_dataset(
+    splits: Mapping[str, list[LabelledPhoto]], classes: list[str], source: Path, out: Path
+) -> None:
     """COCO, as the one format that keeps outlines, keypoints and the `difficult` flag."""
+    digest = hashlib.sha256()
+    for split, photos in splits.items():
+        digest.update(split.encode() + coco.write_file(photos, classes))
+    claim_folder(out, {"source": str(source.resolve()), LABELS_KEY: digest.hexdigest()[:16]})
     for split, photos in splits.items():
         uses, copies = Counter(photo.path.stem.casefold() for photo in photos), []
         for number, photo in enumerate(photos, 1):
