@@ -1,6 +1,6 @@
 """Runs the launched node at 30 Hz through a minute of faults, over and over.
 
-scripts/run scripts/on-loopback python benchmarks/soak.py [MINUTES]
+scripts/run scripts/on-loopback python benchmarks/soak.py [MINUTES [NAME:=VALUE ...]]
 
 Each frame lies at its own height in the target frame, so a pose made with another frame's
 transform shows. So does one that answers a frame without shoots or depth, or that comes late.
@@ -42,8 +42,9 @@ MAX_GROWTH = 0.05
 
 
 class FaultyCamera(Node):
-    def __init__(self) -> None:
+    def __init__(self, model: str) -> None:
         super().__init__("soak")
+        self._model, self._blocked = model, 0.0
         self._header = Header(frame_id="optical")
         self._scenes = [camera_messages(size, self._header) for size in ((848, 480), (640, 360))]
         self._blank = copy.copy(self._scenes[0]["color"])
@@ -80,7 +81,7 @@ class FaultyCamera(Node):
             29: lambda: self._set("confidence", 0.5),
             30: lambda: self._set("model", "missing.onnx"),
             31: lambda: self._set("model", MODEL_FILE),
-            36: lambda: self._set("model", NodeSettings.model),
+            36: lambda: self._set("model", self._model),
             39: lambda: self._set("confidence", 0.0),
             40: lambda: self._set("fixed_frame", "base"),
             42: lambda: self._set("fixed_frame", ""),
@@ -105,15 +106,24 @@ class FaultyCamera(Node):
             for field, value in SPOILS[number % len(SPOILS)].items():
                 setattr(messages["color"], field, value)
         is_sound = "depth" in messages and messages["color"] is scene["color"]
-        self._sent[stamp_ns(messages["color"])] = (time.monotonic(), height, is_sound)
+        self._sent[stamp_ns(messages["color"])] = (self._listening_time(), height, is_sound)
         if len(self._sent) > 10 * RATE:
             self._sent.popitem(last=False)
         mount = TransformStamped(child_frame_id="optical")
         mount.header = Header(stamp=self._header.stamp, frame_id="base")
         mount.transform.translation.z = float(height)
         self._tf.publish(TFMessage(transforms=[mount]))
+        started = time.monotonic()
         for name, message in messages.items():
             self._senders[name].publish(message)
+        if (spent := time.monotonic() - started) > DELIVERY:
+            self._blocked += spent
+            print(f"frame {self.counts['sent']}: the camera was blocked for {spent:.2f} s")
+
+    def _listening_time(self) -> float:
+        """A node that is frozen while it holds a shared-memory lock blocks the camera too. Poses
+        that had already arrived then wait unheard, which is not the node's lateness."""
+        return time.monotonic() - self._blocked
 
     def _hear(self, poses: PoseArray) -> None:
         self.counts["answered"] += 1
@@ -122,14 +132,15 @@ class FaultyCamera(Node):
             sent, height, is_sound = self._sent.get(stamp_ns(poses), (0.0, 0, False))
             is_placed = all(0 < pose.position.z - height < 2 for pose in poses.poses)
             self.counts["wrong"] += not (is_sound and is_placed)
-            if (age := time.monotonic() - sent) > NodeSettings.max_age + DELIVERY:
+            if (age := self._listening_time() - sent) > NodeSettings.max_age + DELIVERY:
                 self.counts["stale"] += 1
                 print(f"frame {self.counts['sent']}: poses came {age:.2f} s late")
 
 
-def main(minutes: int) -> int:
+def main(minutes: int, arguments: list[str]) -> int:
+    model = dict(word.split(":=") for word in arguments).get("model", NodeSettings.model)
     start_ros()
-    camera, executor, memories = FaultyCamera(), SingleThreadedExecutor(), []
+    camera, executor, memories = FaultyCamera(model), SingleThreadedExecutor(), []
     executor.add_node(camera)
 
     def play(second: int) -> None:
@@ -140,7 +151,8 @@ def main(minutes: int) -> int:
             while (left := started + frame / RATE - time.monotonic()) > 0:
                 executor.spin_once(left)
 
-    with tempfile.TemporaryFile("w+") as log, launched("target_frame:=base", log=log) as launch:
+    arguments = ["target_frame:=base", *arguments]
+    with tempfile.TemporaryFile("w+") as log, launched(*arguments, log=log) as launch:
         while not camera.counts["with poses"] and launch.poll() is None:
             play(59)
         (node,) = launch.children()
@@ -166,4 +178,4 @@ def main(minutes: int) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else 30))
+    sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else 30, sys.argv[2:]))

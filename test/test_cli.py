@@ -160,3 +160,12 @@ def test_info_gives_a_models_costs():
     output = tea_shoot("info", "yolov5_tea").output
     assert "7,245,137" in output
     assert float(re.search(r"(\S+) at 640x640", output)[1]) == pytest.approx(16.39, abs=0.011)
+
+
+def test_bench_times_each_size_on_a_frame_with_shoots(tmp_path):
+    result = tea_shoot("bench", "--model=edge", "--repeats=1", "--json", tmp_path / "bench.json")
+    figures = json.loads((tmp_path / "bench.json").read_text())
+    assert [row["image"] for row in figures["frames"]] == ["640x480", "1280x720", "1920x1080"]
+    assert min(row["shoots"] for row in figures["frames"]) > 10
+    assert list(figures["picking_ms"]) == ["0", "50", "300", "500"]
+    assert "1280x720" in result.output

@@ -12,7 +12,7 @@ from tea_shoot_detector.detection.letterbox import letterbox
 from tea_shoot_detector.detection.model_files import DetectorInfo
 from tea_shoot_detector.evaluation.datasets import read_split
 from tea_shoot_detector.evaluation.matching import Comparison
-from tea_shoot_detector.evaluation.metrics import SCORING_CONFIDENCE, compare_photos, score
+from tea_shoot_detector.evaluation.metrics import compare_photos, score
 
 MODEL = ROOT / "models" / "yolov5_tea.onnx"
 
@@ -54,9 +54,10 @@ def test_boxes_lie_on_the_true_shoots(pipeline, frame):
 
 
 @needs_real_data
-def test_the_shipped_model_keeps_its_accuracy_on_real_photos():
+@pytest.mark.parametrize(("model", "ap50"), [("edge", 0.42), ("hlts", 0.44), ("yolov5_tea", 0.5)])
+def test_a_shipped_model_keeps_its_accuracy_on_real_photos(model, ap50):
     valid = read_split(REAL_DATA / "tea-canopy", "valid")
-    assert score(compare_photos(Detector(confidence=SCORING_CONFIDENCE), *valid)).ap50 > 0.45
+    assert score(compare_photos(Detector(model), *valid)).ap50 > ap50
 
 
 @pytest.mark.parametrize("level", [0, 114, 255])

@@ -92,7 +92,8 @@ def test_encodings_that_lose_colour_detail_keep_the_median_pose(pipeline, frame,
             cells = np.s_[place // 2 :: 2, place % 2 :: 2]
             pixels[cells] = rgb[(*cells, "rgb".index(letter))]
     decoded = decode_color(image(pixels.astype(np.uint8), encoding))
-    assert np.median(gaps_mm(pipeline(decoded, frame.depth_m, frame.camera), shoots)) < 1
+    limit = 1 if encoding.startswith("yuv") else 1.5  # a mosaic keeps a third of the values
+    assert np.median(gaps_mm(pipeline(decoded, frame.depth_m, frame.camera), shoots)) < limit
 
 
 @seeds(4)

@@ -12,9 +12,9 @@ from tea_shoot_detector.shoots import Shoots, Withheld
 
 # The network gives the scale of a heavy-tailed error. This widens it to a standard deviation.
 SPREAD_TO_SIGMA = 1.5
-# A box that the detector or the picker doubts is often half a shoot, or none. However small it is,
-# the true cut point is then centimetres away. Metres, fitted on simulated pictures.
-BOX_DOUBT, SHOOT_DOUBT = 0.019, 0.006
+# A box that the detector or the picker doubts, or a very short one, is often half a shoot or a
+# stub. The true cut point is then centimetres away. Metres, fitted on simulated pictures.
+BOX_DOUBT, SHOOT_DOUBT, STUB_DOUBT, STUB_LENGTH = 0.029, 0.006, 0.006, 0.01
 # Free space, not a measurement, sets the turn about the axis: it is good to about one sector.
 ROLL_SIGMA = np.radians(30)
 
@@ -62,7 +62,9 @@ def fit_poses(
     covariances[:, :3, :3] += (
         further**2 * np.trace(turn, axis1=1, axis2=2)[:, None, None] / 2 * np.eye(3)
     )
-    doubt = BOX_DOUBT**2 * (1 - shoots.scores) ** 3 + SHOOT_DOUBT**2 * (1 - reading.shoot_chances)
+    doubt = BOX_DOUBT**2 * (1 - shoots.scores) ** 4 + SHOOT_DOUBT**2 * (1 - reading.shoot_chances)
+    lengths = reading.length * side_metres
+    doubt = doubt + (STUB_DOUBT * STUB_LENGTH / lengths.clip(STUB_LENGTH)) ** 2
     covariances[:, :3, :3] += doubt[:, None, None] * np.eye(3)
     covariances[:, 3:, 3:] = turn + ROLL_SIGMA**2 * outer(axes)
     cuts = cuts - further * axes
@@ -71,7 +73,7 @@ def fit_poses(
         pick_xyz=cuts,
         rotations=rotations_from_axes(any_across(axes), axes),
         covariances=covariances,
-        lengths=reading.length * side_metres + further,
+        lengths=lengths + further,
         radii=_reach_from_axis(reading) * side_metres,
         withheld=np.full(len(shoots), Withheld.NOTHING),
     )

@@ -15,13 +15,18 @@ from transformers import Dinov2Config, Dinov2Model
 from tea_shoot_detector import Detector, Pipeline, Shoots
 from tea_shoot_detector.camera.photos import read_photo
 from tea_shoot_detector.detection.boxes import box_centres, box_sizes_wh
+from tea_shoot_detector.detection.torch_backend import to_network_input
+from tea_shoot_detector.errors import ModelError
 from tea_shoot_detector.evaluation.datasets import read_split
 from tea_shoot_detector.evaluation.labels import Label, LabelledPhoto
+from tea_shoot_detector.evaluation.timing import sample_frame
+from tea_shoot_detector.networks.edge import build_edge
 from tea_shoot_detector.networks.yolov5 import ANCHORS_WH
 from tea_shoot_training.anchors import covered_share, fit_anchors
 from tea_shoot_training.annotations import annotate
 from tea_shoot_training.crops import CropSampler
 from tea_shoot_training.outlines import as_polygon
+from tea_shoot_training.pretrained import load_pretrained
 from tea_shoot_training.recipe import RECIPES, Recipe, load_recipe
 
 TINY = ['architecture={"size": "n", "bifpn": true, "odconv": "neck"}', *SMALL_STEPS]
@@ -64,6 +69,33 @@ def test_masks_and_hints_follow_the_crops_and_pasted_shoots(blobs, tmp_path, mon
     known = np.isfinite(without.hints[..., -1])
     is_blob = without.rgb[:, 8::16, 8::16, 1] > 140
     assert abs(np.corrcoef(without.hints[..., -1][known], is_blob[known])[0, 1]) > 0.7
+
+
+def test_pretrained_weights_meet_the_activations_that_they_were_trained_on():
+    backbone, variances = build_edge(1).backbone, []
+    try:
+        load_pretrained(backbone, load_recipe("edge", {}).pretrained)
+    except ModelError as error:
+        pytest.skip(str(error))
+    for layer in backbone.modules():
+        if isinstance(layer, torch.nn.Conv2d):
+            layer.register_forward_hook(lambda *x: variances.append(x[2].var((0, 2, 3)).median()))
+    backbone(to_network_input(torch.from_numpy(sample_frame((640, 384))[0][None])))
+    assert 0.3 < min(variances) < max(variances) < 2
+
+
+def test_pretrained_weights_for_another_network_are_refused(blobs, tmp_path):
+    safetensors.torch.save_file({"stem.weight": torch.ones(2)}, tmp_path / "model.safetensors")
+    words = fit_words(blobs, tmp_path / "run", "family=edge", f"pretrained={tmp_path}")
+    assert "does not fit this architecture's backbone" in tea_train(*words).output
+
+
+def test_a_stray_settings_file_does_not_hide_a_photo_in_two_splits(blobs, tmp_path):
+    data = shutil.copytree(blobs, tmp_path / "data")
+    (data / "settings.yaml").write_text("exposure: 3")
+    for split, tile in (("train", "bush_0_0_128_128"), ("valid", "bush_128_0_256_128")):
+        shutil.copy(data / split / "images/0.png", data / split / f"images/{tile}.png")
+    assert "come from one photo" in tea_train(*fit_words(data, tmp_path / "run")).output
 
 
 def test_anchors_are_fitted_only_when_the_stock_ones_miss_boxes():
@@ -114,7 +146,7 @@ def test_a_killed_run_resumes_to_the_same_weights(blobs, tmp_path):
     assert "holds work with steps 30, not 31" in refused.output
 
 
-@pytest.mark.parametrize("model", ["hlts", "yolov5_tea"])
+@pytest.mark.parametrize("model", ["edge", "hlts", "yolov5_tea"])
 def test_a_shipped_detector_can_be_fine_tuned_to_new_classes(simulated, tmp_path, model):
     words = fit_words(simulated, tmp_path, "steps=2", "merge_classes=false", "optimizer=sgd")
     assert tea_train(*words, "--from", model).exit_code == 0

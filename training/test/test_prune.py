@@ -5,10 +5,10 @@ import torch
 from torch import nn
 
 from tea_shoot_detector import TeaShootError
-from tea_shoot_detector.detection.model_files import DetectorInfo
+from tea_shoot_detector.detection.model_files import DetectorInfo, find_model
 from tea_shoot_detector.networks.costs import gflops, output_areas
 from tea_shoot_detector.networks.weights import load_network, save_network
-from tea_shoot_detector.networks.yolov5 import ANCHORS_WH, Architecture, YoloV5
+from tea_shoot_detector.networks.yolov5 import ANCHORS_WH, Architecture, build_yolov5
 from tea_shoot_training.prune import Budget, Pruner, prune
 
 DESIGNS = [
@@ -22,7 +22,7 @@ IMAGES = torch.rand(4, 3, 64, 96, generator=torch.Generator().manual_seed(0))
 def lively(design):
     """With measured statistics, so that every layer matters to the output."""
     torch.manual_seed(0)
-    network = YoloV5(Architecture(**design), 1)
+    network = build_yolov5(Architecture(**design), 1)
     torch.optim.swa_utils.update_bn([IMAGES], network)
     return network.eval()
 
@@ -59,6 +59,15 @@ def test_a_pruned_network_meets_its_budget_and_loads_again(design, tmp_path):
     save_network(tmp_path / "a.safetensors", network, DetectorInfo(design, ["a"], ANCHORS_WH))
     loaded, info = load_network(tmp_path / "a.safetensors", DetectorInfo)
     assert 0.95 * budget.gflops < info.gflops <= budget.gflops
+    assert same_answers(network, loaded, 1e-4)
+
+
+def test_the_edge_network_can_be_pruned_and_loads_again(tmp_path):
+    network, info = load_network(find_model("edge", ".safetensors"), DetectorInfo)
+    prune(network, 640, Budget(0.9 * info.gflops), multiple=16, area_bias=0.2)
+    save_network(tmp_path / "a.safetensors", network, info)
+    loaded, pruned = load_network(tmp_path / "a.safetensors", DetectorInfo)
+    assert pruned.gflops <= 0.9 * info.gflops
     assert same_answers(network, loaded, 1e-4)
 
 
