@@ -11,6 +11,15 @@
   </transport_descriptors>
   <participant profile_name="large_images" is_default_profile="true">
     <rtps>
+      <!-- A new node sometimes misses the camera's greeting, and would wait 3 s for the next. -->
+      <builtin>
+        <discovery_config>
+          <leaseAnnouncement>
+            <sec>0</sec>
+            <nanosec>500000000</nanosec>
+          </leaseAnnouncement>
+        </discovery_config>
+      </builtin>
       <!-- Used when ROS stays on localhost, which turns the built-in transports off. -->
       <userTransports>
         <transport_id>images</transport_id>
