@@ -54,7 +54,7 @@ def test_boxes_lie_on_the_true_shoots(pipeline, frame):
 
 
 @needs_real_data
-@pytest.mark.parametrize(("model", "ap50"), [("edge", 0.42), ("hlts", 0.44), ("yolov5_tea", 0.5)])
+@pytest.mark.parametrize(("model", "ap50"), [("edge", 0.45), ("hlts", 0.47), ("yolov5_tea", 0.5)])
 def test_a_shipped_model_keeps_its_accuracy_on_real_photos(model, ap50):
     valid = read_split(REAL_DATA / "tea-canopy", "valid")
     assert score(compare_photos(Detector(model), *valid)).ap50 > ap50

@@ -149,7 +149,7 @@ class Run:
             save_network(self.out / "best.safetensors", self.average, info)
         write_atomically(self.out / "history.json", json.dumps(history, indent=1).encode())
         draw_curves(history, self.out / "curves.png")
-        tqdm.write("  ".join(f"{name} {value:.4g}" for name, value in history[-1].items()))
+        tqdm.write("  ".join(f"{key} {round(value, 4)}" for key, value in history[-1].items()))
 
 
 def _merit(row: dict[str, float], best_by: str) -> float:
