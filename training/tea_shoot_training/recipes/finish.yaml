@@ -1,4 +1,4 @@
-# The last stage of hlts, at full scale: use it with `distill`, --from and --mix.
+# The last two stages of hlts, at full scale: use it with `distill`, --from and --mix.
 steps: 5000
 crop_size: 256
 feature_weight: 1.0
