@@ -2,7 +2,9 @@
 
 import dataclasses
 import difflib
+import signal
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 from ament_index_python.packages import get_packages_with_prefixes
@@ -89,7 +91,22 @@ def end_launch(event: Any, context: LaunchContext) -> list[Action]:
     return [] if context.is_shutdown else [Shutdown(reason=f"{event.process_name} has ended")]
 
 
+def _keep_ctrl_c_out_of_the_event_loop(context: LaunchContext) -> None:
+    """Launch hears Ctrl-C through a socket, but leaves Python's KeyboardInterrupt on as well.
+
+    Raised inside asyncio, that can lose a callback, and launch then never ends.
+    """
+
+    def interrupt_unless_launching(number: int, frame: FrameType | None) -> None:
+        if context.asyncio_loop is None:
+            signal.default_int_handler(number, frame)
+
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, interrupt_unless_launching)
+
+
 def detector_actions(context: LaunchContext) -> list[Action]:
+    _keep_ctrl_c_out_of_the_event_loop(context)
     given = {name: text for name, text in context.launch_configurations.items() if text}
     _check_argument_names(context)
     file_parameters(context)  # refuses a file that ROS would ignore

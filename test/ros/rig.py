@@ -98,12 +98,14 @@ class Launch:
 
     def __exit__(self, *_):
         self.output_at_exit = self.output
-        print(self.output)
-        if self.process.poll() is None:
-            self.press_ctrl_c()
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(self.process.pid, signal.SIGKILL)
-        os.remove(self._log)
+        try:
+            if self.process.poll() is None:
+                self.press_ctrl_c()
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+            print(self.output)
+            os.remove(self._log)
 
 
 class Rig(Node):

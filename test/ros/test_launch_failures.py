@@ -1,3 +1,7 @@
+import os
+import signal
+import time
+
 import pytest
 
 from recording import ROOT
@@ -43,3 +47,14 @@ def test_a_missing_bag_stops_the_replay():
     with Launch("bag:=nowhere", file="replay.launch.py") as launch:
         assert launch.process.wait(TIMEOUT) != 0
         assert "the bag nowhere does not exist" in launch.output
+
+
+def test_ctrl_c_ends_the_launch_whatever_it_is_busy_with(make_rig):
+    with Launch() as launch:
+        assert make_rig().wait_for(lambda: "running hlts" in launch.output)
+        # Each one wakes launch's event loop, so that the next may land inside it.
+        for _ in range(500):
+            os.kill(launch.process.pid, signal.SIGINT)
+            time.sleep(1e-5)
+        assert launch.press_ctrl_c() == 0
+        assert "Traceback" not in launch.output
