@@ -7,6 +7,8 @@ from tea_shoot_detector import Camera, Pipeline, Shoots, TeaShootError, Withheld
 from tea_shoot_detector.camera.depth import read_depth
 from tea_shoot_detector.camera.photos import read_photo
 from tea_shoot_detector.picking.approach import face_free_space
+from tea_shoot_detector.picking.crops import MAP_SIZE, Windows
+from tea_shoot_detector.picking.poses import Reading, fit_poses
 
 
 def test_poses_sit_on_the_true_cut_points(shoots, frame):
@@ -72,6 +74,26 @@ def test_two_boxes_on_one_shoot_give_one_pose(pipeline, shoots, frame):
         Shoots.from_boxes(boxes, np.ones(2)), frame.rgb, frame.depth_m, frame.camera
     )
     assert list(found.withheld) == [Withheld.NOTHING, Withheld.DUPLICATE]
+
+
+@pytest.mark.parametrize(("shift", "is_doubted"), [((0, 30), True), ((30, 0), False)])
+def test_of_two_cuts_on_one_stem_the_upper_is_doubted_along_it(shift, is_doubted):
+    camera = Camera(640, 480, 600, 600, 320, 240)  # 30 pixels are 15 mm at 0.3 m
+    boxes = np.array([300.0, 190, 340, 240]) + np.tile([(0, 0), shift], 2)
+    windows = Windows.around(boxes)
+    upright = Reading(
+        landmarks=np.tile([(0, 0.35), (0, 0.3), (0, -0.35)], (2, 1, 1)),
+        landmark_spreads=np.full((2, 3), -4.0),
+        grades=np.tile([9.0, 0, 0, 0], (2, 1)),
+        mask=np.ones((2, MAP_SIZE, MAP_SIZE)),
+        depths=np.column_stack([np.log(0.3) * camera.fx / windows.sides, (0, 0)]),
+        depth_spreads=np.full((2, 2), -4.0),
+        length=np.full(2, 0.7),
+    )
+    found = fit_poses(Shoots.from_boxes(boxes, np.ones(2)), upright, windows, camera, 0)
+    first, second = np.sqrt(found.covariances[:, [0, 1, 2], [0, 1, 2]])
+    assert second.max() < 0.004
+    assert list(first > 0.01) == [False, is_doubted, False]
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,7 @@ class PickerNetwork(nn.Module):
             relu_conv(64, 48), relu_conv(48, 64, 2), nn.Conv2d(64, 96, 3), nn.ReLU()
         )
         self.depth_head = nn.Sequential(
-            nn.Linear(2 * 96 + 2 * LANDMARKS + 3, 96), nn.ReLU(), nn.Linear(96, 5)
+            nn.Linear(2 * 96 + 2 * LANDMARKS + 3, 96), nn.ReLU(), nn.Linear(96, 6)
         )
 
     def forward(self, crops: Tensor, depth_m: Tensor, facts: Tensor) -> PickerOutput:
@@ -75,7 +75,8 @@ class PickerNetwork(nn.Module):
         return PickerOutput(
             landmarks=landmarks,
             landmark_spreads=by_colour[:, :LANDMARKS] - 2,
-            grades=by_colour[:, LANDMARKS:],
+            # Relief helps to tell a lone leaf from a shoot.
+            grades=torch.cat([by_colour[:, LANDMARKS:-1], by_colour[:, -1:] + by_depth[:, 5:]], 1),
             mask=mask,
             depths=torch.stack([centre + 0.3 * by_depth[:, 0], 0.3 * by_depth[:, 1]], 1),
             depth_spreads=by_depth[:, 2:4] - 1,

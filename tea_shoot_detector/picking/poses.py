@@ -6,15 +6,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tea_shoot_detector.camera.intrinsics import Camera
-from tea_shoot_detector.geometry import any_across, outer, rotations_from_axes, unit
+from tea_shoot_detector.geometry import (
+    any_across,
+    outer,
+    rotations_from_axes,
+    squared_distances,
+    unit,
+)
 from tea_shoot_detector.picking.crops import MAP_SIZE, Windows, cell_centres
 from tea_shoot_detector.shoots import Shoots, Withheld
 
 # The network gives the scale of a heavy-tailed error. This widens it to a standard deviation.
-SPREAD_TO_SIGMA = 1.5
+SPREAD_TO_SIGMA = 1.3
 # A box that the detector or the picker doubts, or a very short one, is often half a shoot or a
 # stub. The true cut point is then centimetres away. Metres, fitted on simulated pictures.
-BOX_DOUBT, SHOOT_DOUBT, STUB_DOUBT, STUB_LENGTH = 0.029, 0.006, 0.006, 0.01
+BOX_DOUBT, SHOOT_DOUBT, STUB_DOUBT, STUB_LENGTH = 0.022, 0.014, 0.006, 0.01
+# Of two cuts on one stem, the upper is often a node too high: its box left out the lowest leaf.
+UPPER_CUT_DOUBT, INTERNODE = 0.012, (0.007, 0.03)
+STEM_RADIUS, STEM_BEND = 0.004, 0.25  # the stem lies in this cone round the axis
 # Free space, not a measurement, sets the turn about the axis: it is good to about one sector.
 ROLL_SIGMA = np.radians(30)
 
@@ -66,6 +75,8 @@ def fit_poses(
     lengths = reading.length * side_metres
     doubt = doubt + (STUB_DOUBT * STUB_LENGTH / lengths.clip(STUB_LENGTH)) ** 2
     covariances[:, :3, :3] += doubt[:, None, None] * np.eye(3)
+    is_upper = _has_cut_below(cuts, axes)
+    covariances[is_upper, :3, :3] += outer(UPPER_CUT_DOUBT * axes[is_upper])
     covariances[:, 3:, 3:] = turn + ROLL_SIGMA**2 * outer(axes)
     cuts = cuts - further * axes
     return shoots.replace(
@@ -83,6 +94,15 @@ def _covariances(rays: NDArray, in_image: NDArray, in_depth: NDArray) -> NDArray
     """An error in the image moves a point along X and Y; one in depth, along its ray."""
     flat = np.diag([1.0, 1.0, 0.0]) * in_image[:, None, None] ** 2
     return flat + outer(rays * in_depth[:, None])
+
+
+def _has_cut_below(cuts: NDArray, axes: NDArray) -> NDArray:
+    """(N,) whether another of `cuts` lies about an internode further down the same stem."""
+    squared = squared_distances(cuts, cuts)
+    upper, lower = np.nonzero(squared < INTERNODE[1] ** 2)
+    drop = ((cuts[upper] - cuts[lower]) * axes[upper]).sum(axis=1)
+    is_on_stem = squared[upper, lower] - drop**2 < (STEM_RADIUS + STEM_BEND * drop) ** 2
+    return np.bincount(upper[is_on_stem & (drop > INTERNODE[0])], minlength=len(cuts)) > 0
 
 
 def _reach_from_axis(reading: Reading) -> NDArray:
