@@ -38,7 +38,8 @@ class MatchedSubscription:
         self._node, self.topic, self._callback = node, node.resolve_topic_name(topic), callback
         self._wanted = (kind, ReliabilityPolicy.RELIABLE, DurabilityPolicy.VOLATILE)
         self._depth = depth
-        self._offers: list[Any] = []
+        self._offers = node.get_publishers_info_by_topic(self.topic)
+        self._wanted = self._offered()
         self._subscribe()
 
     def _subscribe(self) -> None:
@@ -61,23 +62,25 @@ class MatchedSubscription:
 
     def follow_publishers(self) -> None:
         self._offers = self._node.get_publishers_info_by_topic(self.topic)
+        if (wanted := self._offered()) != self._wanted:
+            self.close()
+            self._wanted = wanted
+            self._subscribe()
+
+    def _offered(self) -> tuple[type, ReliabilityPolicy, DurabilityPolicy]:
         if not self._offers:
-            return
+            return self._wanted
         kind, profiles = self._wanted[0], [offer.qos_profile for offer in self._offers]
         is_lossy = any(qos.reliability == ReliabilityPolicy.BEST_EFFORT for qos in profiles)
         is_latched = all(qos.durability == DurabilityPolicy.TRANSIENT_LOCAL for qos in profiles)
         if kind is not CameraInfo:
             # An image that was kept for late readers would be stale.
             kind, is_latched = _KINDS.get(self._offers[0].topic_type, kind), False
-        wanted = (
+        return (
             kind,
             ReliabilityPolicy.BEST_EFFORT if is_lossy else ReliabilityPolicy.RELIABLE,
             DurabilityPolicy.TRANSIENT_LOCAL if is_latched else DurabilityPolicy.VOLATILE,
         )
-        if wanted != self._wanted:
-            self.close()
-            self._wanted = wanted
-            self._subscribe()
 
     def why_silent(self) -> str:
         """For a topic that has a publisher."""

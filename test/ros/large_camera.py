@@ -1,7 +1,6 @@
-"""Sends a number of best-effort 720p images, slowly, once something listens."""
+"""Sends best-effort 720p images, slowly, with their numbers for stamps."""
 
 import array
-import sys
 import time
 
 import rclpy
@@ -13,11 +12,7 @@ node = rclpy.create_node("large_camera")
 publisher = node.create_publisher(Image, "/large", qos_profile_sensor_data)
 image = Image(width=1280, height=720, step=3 * 1280, encoding="rgb8")
 image.data = array.array("B", bytes(3 * 1280 * 720))
-deadline = time.monotonic() + 40
-while not publisher.get_subscription_count() and time.monotonic() < deadline:
-    time.sleep(0.1)
-time.sleep(5)  # the listener may discover the node's outputs one announcement late
-for _ in range(int(sys.argv[1])):
-    image.header.stamp = node.get_clock().now().to_msg()
+while rclpy.ok():
+    image.header.stamp.sec += 1
     publisher.publish(image)
     time.sleep(0.15)

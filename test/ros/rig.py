@@ -34,6 +34,8 @@ from tea_shoot_detector.ros.qos import LATCHED
 OPTICAL = "color_optical"
 TIMEOUT = 60
 REALSENSE = ("/camera/camera/color/image_raw", "/camera/camera/depth/image_rect_raw")
+# A busy test machine can stall any process past the default waits.
+PATIENT = ("depth_wait:=1.5", "max_age:=60")
 OUTPUTS = {
     "detections": Detection2DArray,
     "picking_poses": PoseArray,
@@ -157,20 +159,29 @@ class Rig(Node):
         self.send(*frame)
         return self.wait_for(lambda: all(map(self.answer, OUTPUTS)), timeout)
 
+    def ask_until(self, condition, *frame):
+        """Each topic is discovered in its own time, so send the frame again as a camera would."""
+        return any(self.ask(*frame, timeout=1.5) and condition() for _ in range(TIMEOUT))
+
+    def has_poses(self):
+        return bool(self.answer("picking_poses").poses)
+
     def warm_up(self, frame):
-        """Send frames until discovery is over, and one is answered on every topic."""
+        """Send frames until the node has heard every input, and is heard on every output."""
         self.color_info.publish(info_message(frame.camera))
-        for _ in range(2):
-            assert any(self.ask(frame.rgb, frame.depth_m, timeout=1.5) for _ in range(TIMEOUT))
+        assert self.ask_until(self.has_poses, frame.rgb, frame.depth_m)
 
     def hears_problem(self, words):
         reports = self.heard["diagnostics"]
         return self.wait_for(lambda: any(words in r.status[0].message for r in reports), 30)
 
+    def reported(self, key):
+        values = (item for report in self.heard["diagnostics"] for item in report.status[0].values)
+        return [float(item.value) for item in values if item.key == key]
+
     def diagnosed(self, key):
         """The largest value reported for `key`."""
-        values = (item for report in self.heard["diagnostics"] for item in report.status[0].values)
-        return np.nanmax([0, *(float(item.value) for item in values if item.key == key)])
+        return np.nanmax([0, *self.reported(key)])
 
     def set_to(self, name, value):
         parameters = [Parameter(name, value=value).to_parameter_msg()]

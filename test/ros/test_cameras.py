@@ -12,12 +12,14 @@ import psutil
 import pytest
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.utilities import get_rmw_implementation_identifier
+from sensor_msgs.msg import CameraInfo
 
 from ros.rig import OPTICAL, Launch, image_message, info_message, pose_matrices, tf_message
 from tea_shoot_detector import Camera
 from tea_shoot_detector.camera.depth import to_millimetres
 from tea_shoot_detector.camera.registration import register_depth
 from tea_shoot_detector.geometry import rigid_transform
+from tea_shoot_detector.ros.inputs import MatchedSubscription
 from tea_shoot_detector.ros.qos import PROFILE_VARIABLE, shipped_profile
 
 REALSENSE_DEPTH = "/camera/camera/depth/image_rect_raw"
@@ -97,6 +99,15 @@ def test_a_camera_that_restarts_with_other_qos_is_heard_again(make_rig, frame):
                 rig.destroy_publisher(publisher)
 
 
+def test_a_camera_info_that_was_sent_once_is_heard_from_the_moment_of_activation(make_rig, frame):
+    rig, heard = make_rig(), []
+    topic = rig.color_info.topic_name
+    rig.color_info.publish(info_message(frame.camera))
+    assert rig.wait_for(lambda: rig.count_publishers(topic))
+    MatchedSubscription(rig, CameraInfo, topic, 1, heard.append)
+    assert rig.wait_for(lambda: heard, 10)
+
+
 def test_qos_overrides_apply_and_a_clash_is_named(make_rig, tmp_path):
     (tmp_path / "qos.yaml").write_text("""/**:
       ros__parameters:
@@ -138,8 +149,14 @@ def test_the_shipped_profile_delivers_large_best_effort_images(make_rig):
     if "fastrtps" not in get_rmw_implementation_identifier():
         pytest.skip("the profile is Fast DDS's")
     rig = make_rig(camera=None)
-    command = [sys.executable, Path(__file__).with_name("large_camera.py"), "20"]
+    command = [sys.executable, Path(__file__).with_name("large_camera.py")]
     env = os.environ | {PROFILE_VARIABLE: str(shipped_profile())}
+
+    def most_of_20_images_in_a_row_are_answered():
+        numbers = [boxes.header.stamp.sec for boxes in rig.heard["detections"][-18:]]
+        return len(numbers) == 18 and numbers[-1] - numbers[0] < 20
+
     with Launch("color_topic:=/large"), subprocess.Popen(command, env=env) as camera:
-        rig.wait_for(lambda: camera.poll() is not None)
-    assert len(rig.heard["detections"]) >= 16
+        is_delivered = rig.wait_for(most_of_20_images_in_a_row_are_answered)
+        camera.terminate()
+    assert is_delivered

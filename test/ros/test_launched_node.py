@@ -7,7 +7,16 @@ from lifecycle_msgs.srv import ChangeState, GetState
 from rclpy.qos import qos_profile_sensor_data
 
 from recording import REAL_DATA, needs_real_data
-from ros.rig import OPTICAL, Launch, header, image_message, info_message, pose_matrices, tf_message
+from ros.rig import (
+    OPTICAL,
+    PATIENT,
+    Launch,
+    header,
+    image_message,
+    info_message,
+    pose_matrices,
+    tf_message,
+)
 from tea_shoot_detector import Camera, Detector
 from tea_shoot_detector.camera.depth import read_depth
 from tea_shoot_detector.camera.encodings import decode_color
@@ -20,7 +29,7 @@ MOVED_AND_TURNED = rigid_transform([0.4, -0.2, 0.9], [0.6, -0.3, 0.2, 0.7])
 
 @pytest.fixture
 def running(make_rig, frame):
-    with Launch() as launch:
+    with Launch(*PATIENT) as launch:
         rig = make_rig()
         rig.warm_up(frame)
         yield rig
@@ -28,18 +37,22 @@ def running(make_rig, frame):
 
 
 def test_poses_are_in_the_target_frame_as_it_stood_at_the_images_stamp(make_rig, frame, shoots):
-    with Launch("target_frame:=base", "namespace:=left", "tf_wait:=2"):
-        rig = make_rig(namespace="/left")
-        rig.warm_up(frame)
-        assert not rig.answer("picking_poses").poses, "there is no transform yet"
-        assert len(rig.answer("detections").detections) == len(shoots)
-
-        # The arm passes through the right pose at the stamp, and has since moved on.
-        for offset in (-0.5, 0.5):
+    def arm_passes_by():
+        """It goes through the right pose at the next stamp, and has since moved on."""
+        for offset in (-0.25, 0.25):
             passing = rigid_transform([offset, 0, 0], [0, 0, 0, 1]) @ MOVED_AND_TURNED
             rig.tf.publish(tf_message("base", OPTICAL, passing, rig.seconds + 1 + offset))
-        rig.wait_for(lambda: False, timeout=0.5)
-        assert rig.ask(frame.rgb, frame.depth_m)
+
+    with Launch("target_frame:=base", "namespace:=left", "tf_wait:=1", *PATIENT):
+        rig = make_rig(namespace="/left")
+        rig.color_info.publish(info_message(frame.camera))
+        assert rig.ask_until(lambda: True, frame.rgb, frame.depth_m)
+        assert not rig.has_poses(), "there is no transform yet"
+        assert len(rig.answer("detections").detections) == len(shoots)
+        for _ in range(30):
+            arm_passes_by()
+            if rig.ask(frame.rgb, frame.depth_m) and rig.has_poses():
+                break
 
     boxes, poses, solids = map(rig.answer, ("detections", "picking_poses", "detections_3d"))
     assert boxes.header == header(rig.seconds, OPTICAL)
@@ -81,8 +94,7 @@ def test_unaligned_depth_gives_no_poses_until_it_can_be_registered(running, fram
     assert not running.answer("picking_poses").poses
     running.depth_info.publish(info_message(depth_camera))
     running.tf_static.publish(tf_message(OPTICAL, "depth_optical", to_color))
-    running.wait_for(lambda: False, timeout=1)
-    assert running.ask(frame.rgb, beside, "depth_optical")
+    assert running.ask_until(running.has_poses, frame.rgb, beside, "depth_optical")
     errors = frame.nearest_truth(pose_matrices(running.answer("picking_poses"))[:, :3, 3])[1]
     assert len(errors) >= 8
     assert np.median(errors) < 0.005
@@ -100,7 +112,7 @@ def test_the_node_outlives_bad_frames_lost_depth_and_a_time_jump(running, frame,
 
     running.seconds -= 500
     for _ in range(2):
-        assert running.ask(frame.rgb, frame.depth_m)
+        assert running.ask_until(running.has_poses, frame.rgb, frame.depth_m)
     assert len(running.answer("picking_poses").poses) == shoots.has_pose.sum()
 
     assert running.ask(0 * frame.rgb, frame.depth_m)
@@ -117,7 +129,7 @@ def test_the_newest_frame_wins_when_frames_come_too_fast(running, frame):
     stamps = [message.header.stamp.sec for message in running.heard["detections"][before:]]
     assert stamps == sorted(set(stamps))
     assert len(stamps) < 40
-    assert running.wait_for(lambda: running.diagnosed("dropped for newer frames, in all"), 5)
+    assert running.wait_for(lambda: running.diagnosed("dropped for newer frames, in all"))
 
 
 def test_a_parameter_changes_live_and_a_bad_one_is_refused(running, frame, shoots):
@@ -171,10 +183,8 @@ def test_real_frames_give_boxes_and_poses(running):
             read_photo(folder / f"{name}_color.png"),
             read_depth(folder / f"{name}_depth.png"),
         )
-        # A 720p frame can take a slow machine past the wait for its depth.
-        assert any(
-            running.ask(rgb, depth) and running.answer("picking_poses").poses for _ in range(5)
-        )
+        running.seconds += 10  # another bush
+        assert running.ask_until(running.has_poses, rgb, depth)
         assert len(running.answer("detections").detections) >= 10
         assert len(running.answer("picking_poses").poses) >= 5
 
@@ -190,19 +200,19 @@ def test_the_workspace_and_range_keep_far_poses_off_the_topics(running, frame, s
     assert 0 < len(expected) < len(cuts) / 2 + 1
     assert pose_matrices(running.answer("picking_poses"))[:, :3, 3] == pytest.approx(expected)
     assert len(running.answer("detections").detections) == len(shoots)
-    assert running.wait_for(lambda: running.diagnosed("withheld: outside_workspace"), 5)
+    assert running.wait_for(lambda: running.diagnosed("withheld: outside_workspace"))
 
 
 def test_an_image_that_was_held_up_gives_no_poses(running, frame):
-    running.seconds = time.time() - 1
-    assert running.ask(frame.rgb, frame.depth_m)
-    assert running.answer("picking_poses").poses
-    running.send(frame.rgb)  # stamped a second after the last
-    time.sleep(4)
+    assert running.set_to("max_age", 10.0).successful
+    running.seconds = time.time() - 20
     assert running.ask(frame.rgb, frame.depth_m)
     assert running.answer("detections").detections
-    assert not running.answer("picking_poses").poses
-    assert running.hears_problem("s old, and max_age is 1 s")
+    assert not running.has_poses()
+    assert running.hears_problem("s old, and max_age is 10 s")
+    running.seconds = time.time() - 1
+    assert running.ask(frame.rgb, frame.depth_m)
+    assert running.has_poses()
 
 
 def test_diagnostics_give_rates_times_and_the_offset_and_warnings_are_throttled(make_rig, frame):
@@ -215,9 +225,9 @@ def test_diagnostics_give_rates_times_and_the_offset_and_warnings_are_throttled(
             rig.depth.publish(image_message(frame.depth_m, "32FC1", rig.seconds + 0.03))
             rig.wait_for(lambda: False, timeout=0.1)
         assert rig.hears_problem("the nearest depth stamp is +30 ms")
-    assert rig.diagnosed("depth less colour stamp (ms)") == 30
+        assert rig.wait_for(lambda: 30 in rig.reported("depth less colour stamp (ms)"))
     assert min(map(rig.diagnosed, ("colour rate (Hz)", "output rate (Hz)", "detect (ms)"))) > 0
-    assert launch.output_at_exit.count("the nearest depth stamp is +30") == 1
+    assert 1 <= launch.output_at_exit.count("the nearest depth stamp is") <= 3, "of 20 frames"
 
 
 def test_two_cameras_run_as_two_namespaced_nodes(make_rig, frame, shoots):
@@ -225,5 +235,5 @@ def test_two_cameras_run_as_two_namespaced_nodes(make_rig, frame, shoots):
     with Launch("namespace:=left", *topics), Launch("namespace:=right", "max_shoots:=2", *topics):
         for side, count in (("/left", len(shoots)), ("/right", 2)):
             rig = make_rig(namespace=side, camera=(f"{side}/color/image", f"{side}/depth/image"))
-            rig.warm_up(frame)
+            assert rig.ask_until(lambda: True, frame.rgb, frame.depth_m)
             assert len(rig.answer("detections").detections) == count

@@ -47,7 +47,7 @@ def figures(out):
 def test_the_live_node_and_the_replay_give_the_same_poses(bag, make_rig, tmp_path):
     (tmp_path / "robot.yaml").write_text(
         "/**: {ros__parameters: {target_frame: base_link, fixed_frame: base_link, "
-        "cut_offset: 0.005, max_age: 60.0, use_sim_time: true}}"
+        "cut_offset: 0.005, depth_wait: 2.0, tf_wait: 0.5, max_age: 60.0, use_sim_time: true}}"
     )
     assert replay(bag, tmp_path, "--params-file", tmp_path / "robot.yaml").exit_code == 0
     rig, words = make_rig(camera=None), [f"bag:={bag}", f"params_file:={tmp_path}/robot.yaml"]
