@@ -140,9 +140,11 @@ class Run:
         self._refresh_batch_norm()
         loaded = (TorchBackend(self.average, self.team.device), self.info)
         detector = Detector(loaded=loaded)
-        accuracy = score(compare_photos(detector, self.valid, self.labelled_classes))
+        comparisons = compare_photos(detector, self.valid, self.labelled_classes)
+        accuracy = score(comparisons, self.recipe.confidence)
         history.append(row | dataclasses.asdict(accuracy))
-        info = dataclasses.replace(self.info, confidence=round(max(accuracy.confidence, 0.05), 2))
+        confidence = self.recipe.confidence or round(max(accuracy.confidence, 0.05), 2)
+        info = dataclasses.replace(self.info, confidence=confidence)
         save_network(self.out / "last.safetensors", self.average, info)
         merits = [_merit(earlier, self.recipe.best_by) for earlier in history]
         if merits[-1] == max(merits):

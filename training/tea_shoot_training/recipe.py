@@ -45,6 +45,7 @@ class Recipe:
     feature_weight: float = setting(2.0, "Of the loss against a teacher's maps.", 0.0, 100.0)
     relation_weight: float = setting(0.5, "Of the loss on likeness between places.", 0.0, 100.0)
     best_by: Literal["ap", "recall_precision"] = setting("ap", "The latter weighs them 3:2.")
+    confidence: float = setting(0.0, "The model's default; 0 is the best on `valid`.", 0.0, 0.99)
     mix_share: float = setting(0.5, "The share of crops from the `--mix` data.", 0.0, 1.0)
     mix_zoom: float = setting(1.0, "Enlarges the `--mix` photos by this much more.", 0.25, 4.0)
     cache_megabytes: int = setting(4000, "Memory for decoded photos.", 0, 10**6)

@@ -16,7 +16,7 @@ TINY_HLTS = """stages:
   - prune {out}/l_yolo/best.safetensors --rate 0.7 --multiple 4 --out {out}/pruned.safetensors
   - >-
     distill {out}/data --from {out}/pruned.safetensors --teacher {out}/l_yolo/best.safetensors
-    --out {out}/distilled --set steps=150 --set frozen_stages=0
+    --out {out}/distilled --set steps=150 --set frozen_stages=0 --set confidence=0.123
   - export {out}/distilled/best.safetensors --data {out}/data --out {out}/model.onnx
 """
 
@@ -38,6 +38,7 @@ def test_the_whole_chain_learns_and_keeps_its_accuracy_in_int8(chain, blobs):
     assert min(ap50(teacher, blobs), ap50(student, blobs)) > 0.8
     assert ap50(out / "model.onnx", blobs) == pytest.approx(ap50(student, blobs), abs=0.05)
     assert (out / "distilled" / "curves.png").exists()
+    assert Detector(out / "model.onnx").confidence == 0.123 != Detector(teacher).confidence
 
 
 def test_a_second_run_trains_nothing_again(chain):

@@ -23,8 +23,9 @@ stages:
   - simulate {out}/sim2 --count 1000 --seed 2 --no-depth
   - simulate {out}/near --count 1000 --seed 3 --no-depth --size 848 480 --distance 0.1 0.55
   - >-
-    distill {out}/data --recipe finish --set seed=8 --from {out}/finished/last.safetensors
-    --teacher yolov5_tea --mix {out}/sim2 --mix {out}/near --out {out}/again
+    distill {out}/data --recipe finish --set seed=8 --set confidence=0.27
+    --from {out}/finished/last.safetensors --teacher yolov5_tea
+    --mix {out}/sim2 --mix {out}/near --out {out}/again
   - >-
     export {out}/again/last.safetensors --data {out}/data --data {out}/near
     --out {out}/model.onnx
