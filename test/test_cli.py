@@ -85,12 +85,42 @@ def test_one_bad_photo_is_reported_and_the_rest_are_done(folder, frame):
     assert len(lines(folder / "a.jsonl")) == 1
 
 
-@pytest.mark.parametrize("output", ["--draw=.", "--json=a.jpg"])
-def test_inputs_are_never_overwritten(folder, frame, output):
-    write_image(folder / "a.jpg", frame.rgb)
-    before = (folder / "a.jpg").read_bytes()
-    assert "would overwrite an input" in detect("a.jpg", output).output
-    assert (folder / "a.jpg").read_bytes() == before
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["a.jpg", "--draw=."], "is not an earlier drawing"),
+        (["card/a.jpg", "--draw=."], "is not an earlier drawing"),
+        (["--json", "a.jpg", "card/a.jpg"], "the name of a text file"),
+        (["--csv", "a.jpg", "card/a.jpg"], "the name of a text file"),
+        (["a.jpg", "--depth=depth.png", "--camera=camera.yaml", "--json=camera.yaml"], "an input"),
+    ],
+)
+def test_photos_and_inputs_are_never_overwritten(folder, frame, words, cause):
+    for name in ("a.jpg", "card/a.jpg"):
+        write_image(folder / name, frame.rgb)
+    before = [(folder / name).read_bytes() for name in ("a.jpg", "camera.yaml")]
+    assert cause in detect(*words).output
+    assert [(folder / name).read_bytes() for name in ("a.jpg", "camera.yaml")] == before
+
+
+def test_an_earlier_drawing_is_replaced(folder, frame):
+    assert detect("photos", "--draw=out").exit_code == 0
+    assert detect("photos", "--draw=out", "--confidence=0.999").exit_code == 0
+    assert np.abs(read_photo(folder / "out" / "茶 1.jpg").astype(int) - frame.rgb).max() < 100
+
+
+def test_what_a_folder_holds_is_never_passed_over_in_silence(folder):
+    (folder / "photos" / "row 2").mkdir()
+    (folder / "photos" / "phone.HEIC").write_bytes(b"\0\0\0\x18ftypheic")
+    result = detect("photos")
+    assert result.exit_code == 1
+    assert "phone.HEIC is not in a known image format" in result.output
+    assert "the folders inside photos are not searched" in result.output
+
+
+def test_a_frame_with_depth_but_no_pose_says_why(folder):
+    result = detect("photos", "--depth=depth.png", "--camera=camera.yaml", "--max-range=0.06")
+    assert "0 with a pose (mostly out_of_range)" in result.output
 
 
 @pytest.mark.parametrize(
@@ -143,6 +173,7 @@ def test_a_video_is_tracked_drawn_and_counted(folder, frame):
     assert [int(row["shoots"]) for row in rows] == [len(record["shoots"]) for record in records]
     assert rows[0]["image"] == "./=row.mp4", "a spreadsheet must not take it for a formula"
     assert len(list(read_video(folder / "out" / "=row.mp4"))) == 5
+    assert detect("=row.mp4", "--draw=out", "--model=edge").exit_code == 0, "it may be redrawn"
 
 
 @pytest.mark.parametrize("form", ["--yolo", "--voc"])
@@ -154,6 +185,16 @@ def test_written_labels_score_perfectly_and_are_never_overwritten(folder, form):
     assert min(figures["precision"], figures["recall"], figures["ap50"]) > 0.99
     for name in ("precision_recall.png", "confusion.png", "worst/1_茶 1.jpg"):
         assert read_photo(folder / "scores" / name).std() > 0
+
+
+def test_evaluate_replaces_its_own_worst_pictures_and_no_others(folder, frame):
+    detect("photos", "--yolo=photos")
+    write_image(folder / "scores/worst/mine.jpg", frame.rgb)
+    tea_shoot("evaluate", "photos", "--out=scores")
+    for path in list(folder.glob("photos/茶 1.*")):
+        path.rename(path.with_stem("b"))
+    tea_shoot("evaluate", "photos", "--out=scores")
+    assert sorted(path.name for path in folder.glob("scores/worst/*")) == ["1_b.jpg", "mine.jpg"]
 
 
 def test_info_gives_a_models_costs():

@@ -44,7 +44,7 @@ def read_video(path: Path) -> Iterator[tuple[NDArray, float]]:
 class VideoWriter:
     def __init__(self, path: Path, rate: float, size_wh: tuple[int, int]) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
-        code = cv2.VideoWriter.fourcc(*"mp4v")
+        self.path, code = path, cv2.VideoWriter.fourcc(*"mp4v")
         self._video = cv2.VideoWriter(str(path.absolute()), code, rate, size_wh)
         if not self._video.isOpened():
             raise InputError(f"cannot write the video {path}")

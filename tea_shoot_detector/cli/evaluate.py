@@ -9,7 +9,8 @@ import click
 import numpy as np
 from tqdm import tqdm
 
-from tea_shoot_detector.camera.photos import read_photo, write_image
+from tea_shoot_detector.camera.photos import read_photo
+from tea_shoot_detector.cli.drawings import is_drawing, write_drawing
 from tea_shoot_detector.cli.options import EXISTING, FOLDER, given_settings, setting_options
 from tea_shoot_detector.detection.detector import Detector
 from tea_shoot_detector.evaluation.datasets import read_sound_dataset, take_split
@@ -32,6 +33,8 @@ def evaluate(data: Path, split: str | None, out: Path | None, **flags: Any) -> N
     from tea_shoot_detector.evaluation import metrics
 
     dataset = read_sound_dataset(data)
+    for note in dataset.notes:
+        click.echo(f"Note: {note}", err=True)
     only_one = not split and len(dataset.splits) == 1
     photos = dataset.photos if only_one else take_split(dataset, split or "valid", data)
     detector = Detector(**given_settings(flags))
@@ -63,8 +66,10 @@ def evaluate(data: Path, split: str | None, out: Path | None, **flags: Any) -> N
 def _draw_worst(photos: list[LabelledPhoto], comparisons: list[Comparison], out: Path) -> None:
     from tea_shoot_detector.evaluation.plots import draw_mistakes
 
+    for earlier in filter(is_drawing, list(out.glob("worst/*.jpg"))):
+        earlier.unlink()
     misses = np.array([len(item.missed(item.matches())) for item in comparisons])
     for rank, index in enumerate(np.argsort(-misses, kind="stable")[:WORST_SHOWN], 1):
         path = photos[index].path
         picture = draw_mistakes(read_photo(path), comparisons[index])
-        write_image(out / "worst" / f"{rank}_{path.stem}.jpg", picture)
+        write_drawing(out / "worst" / f"{rank}_{path.stem}.jpg", picture)

@@ -6,11 +6,16 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+import click
 from numpy.typing import NDArray
 
 from tea_shoot_detector.camera.photos import PHOTO_SUFFIXES, read_photo
 from tea_shoot_detector.camera.videos import VIDEO_SUFFIXES, is_video, read_video
 from tea_shoot_detector.errors import InputError
+
+# Cameras save these too. They cannot be read, and that must be said.
+UNREAD_SUFFIXES = frozenset({".heic", ".heif"})
+MEDIA_SUFFIXES = PHOTO_SUFFIXES | VIDEO_SUFFIXES | UNREAD_SUFFIXES
 
 
 class Picture(NamedTuple):
@@ -26,11 +31,14 @@ class Picture(NamedTuple):
 
 def photos_in(inputs: Iterable[Path], videos: bool = False) -> list[Path]:
     """Folders give their photos, less hidden files such as macOS's `._NAME.jpg`."""
-    suffixes, photos = PHOTO_SUFFIXES | (VIDEO_SUFFIXES if videos else set()), []
+    suffixes, photos = MEDIA_SUFFIXES if videos else MEDIA_SUFFIXES - VIDEO_SUFFIXES, []
     for path in inputs:
         found = [path]
         if path.is_dir():
-            found = [p for p in path.iterdir() if p.suffix.lower() in suffixes and p.name[0] != "."]
+            entries = [entry for entry in path.iterdir() if entry.name[0] != "."]
+            found = [entry for entry in entries if entry.suffix.lower() in suffixes]
+            if any(entry.is_dir() for entry in entries):
+                click.echo(f"Note: the folders inside {path} are not searched", err=True)
         if not found:
             raise InputError(f"the folder {path} holds no photos")
         photos += sorted(found)

@@ -2,7 +2,9 @@
 
 import csv
 import json
+import statistics
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, Any
@@ -11,16 +13,20 @@ import click
 from tqdm import tqdm
 
 from tea_shoot_detector.camera.intrinsics import Camera
-from tea_shoot_detector.camera.photos import write_image
 from tea_shoot_detector.camera.videos import VideoWriter, is_video
-from tea_shoot_detector.cli.inputs import Picture, output_names
+from tea_shoot_detector.cli.drawings import (
+    mark_as_drawing,
+    refuse_replacing_originals,
+    write_drawing,
+)
+from tea_shoot_detector.cli.inputs import MEDIA_SUFFIXES, Picture, output_names
 from tea_shoot_detector.drawing import draw_shoots
 from tea_shoot_detector.errors import InputError
 from tea_shoot_detector.evaluation.formats import voc as voc_format
 from tea_shoot_detector.evaluation.formats import yolo as yolo_format
 from tea_shoot_detector.files import write_atomically
 from tea_shoot_detector.records import to_records
-from tea_shoot_detector.shoots import GRADES, Shoots
+from tea_shoot_detector.shoots import GRADES, Shoots, Withheld
 
 
 class Writer:
@@ -36,9 +42,14 @@ class Writer:
 
 
 class Printer(Writer):
+    def __init__(self, has_depth: bool) -> None:
+        self._has_depth = has_depth
+
     def add(self, picture: Picture, shoots: Shoots) -> None:
         frame = "" if picture.frame is None else f", frame {picture.frame}"
-        poses = f", {shoots.has_pose.sum()} with a pose" * bool(shoots.has_pose.any())
+        poses = f", {shoots.has_pose.sum()} with a pose" * self._has_depth
+        if self._has_depth and len(shoots) and not shoots.has_pose.any():
+            poses += f" (mostly {Withheld(statistics.mode(shoots.withheld)).name.lower()})"
         tqdm.write(f"{picture.path}{frame}: {len(shoots)} shoots{poses}", sys.stdout)
 
 
@@ -46,6 +57,8 @@ class TextWriter(Writer):
     encoding = "utf-8"
 
     def __init__(self, path: Path) -> None:
+        if path.suffix.lower() in MEDIA_SUFFIXES:  # as in `--json *.jpg`
+            raise InputError(f"--json and --csv each take the name of a text file, not {path}")
         self.files = [path]
         self._stream: IO[Any] | None = None
 
@@ -87,13 +100,14 @@ class Drawings(Writer):
             folder / (name + (".mp4" if is_video(path) else ".jpg"))
             for path, name in zip(paths, output_names(paths), strict=True)
         ]
+        refuse_replacing_originals(self.files)
         self._outputs, self._camera = dict(zip(paths, self.files, strict=True)), camera
         self._video: VideoWriter | None = None
 
     def add(self, picture: Picture, shoots: Shoots) -> None:
         out, drawn = self._outputs[picture.path], draw_shoots(picture.rgb, shoots, self._camera)
         if picture.frame is None:
-            write_image(out, drawn)
+            write_drawing(out, drawn)
             return
         if picture.frame == 0 or self._video is None:
             self.close()
@@ -103,14 +117,17 @@ class Drawings(Writer):
     def close(self) -> None:
         if self._video:
             self._video.close()
+            mark_as_drawing(self._video.path)
+        self._video = None
 
 
 class Labels(Writer):
     def __init__(self, paths: list[Path], folder: Path, suffix: str) -> None:
         self.files, self._folder = [folder / f"{path.stem}{suffix}" for path in paths], folder
         self._suffix = suffix
-        if len(set(self.files)) < len(paths):
-            raise InputError("two photos share a name, so their labels cannot share a folder")
+        ((stem, uses),) = Counter(path.stem for path in paths).most_common(1)
+        if uses > 1:
+            raise InputError(f"{uses} photos are named {stem}: their labels cannot share a folder")
         # Someone may have corrected them.
         if taken := next((file for file in self.files if file.exists()), None):
             raise InputError(f"{taken} already exists: labels are never overwritten")
@@ -142,6 +159,6 @@ def writers_for(
         Drawings(paths, draw, camera) if draw else None,
         Labels(paths, yolo, ".txt") if yolo else None,
         Labels(paths, voc, ".xml") if voc else None,
-        None if json_file or csv_file else Printer(),
+        None if json_file or csv_file else Printer(has_depth=camera is not None),
     ]
     return [writer for writer in writers if writer]

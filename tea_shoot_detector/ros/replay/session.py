@@ -96,6 +96,8 @@ class Replay:
         notes = [*self.bag.notes, *self._exporter.notes()]
         if self._feeder.unreadable:
             notes.append(f"{self._feeder.unreadable} messages are damaged, and were skipped")
+        if not self.request.write_bag and (earlier := self.request.out / "outputs").exists():
+            notes.append(f"the bag {earlier} is from an earlier replay")
         return notes + (self._labels.notes() if self._labels else [])
 
     def _hear_truth(self, _: Message, content: Any) -> None:

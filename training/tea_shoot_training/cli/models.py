@@ -95,7 +95,8 @@ def export(model: str, data: tuple[Path, ...], out: Path | None, int8: bool) -> 
 @click.option("--out", type=FOLDER, required=True, help="A folder for the pictures.")
 def explain(model: str, inputs: tuple[Path, ...], out: Path) -> None:
     """Draw Grad-CAM maps of MODEL on photos, or on folders of them."""
-    from tea_shoot_detector.camera.photos import read_photo, write_image
+    from tea_shoot_detector.camera.photos import read_photo
+    from tea_shoot_detector.cli.drawings import refuse_replacing_originals, write_drawing
     from tea_shoot_detector.cli.inputs import output_names, photos_in, refuse_overwriting
     from tea_shoot_training.explain import grad_cam, overlay
     from tea_shoot_training.starting import load_detector
@@ -103,8 +104,9 @@ def explain(model: str, inputs: tuple[Path, ...], out: Path) -> None:
     photos = photos_in(inputs)
     pictures = [out / f"{name}.jpg" for name in output_names(photos)]
     refuse_overwriting(photos, pictures)
+    refuse_replacing_originals(pictures)
     network, info = load_detector(model)
     for photo, picture in zip(photos, pictures, strict=True):
         rgb = read_photo(photo)
-        write_image(picture, overlay(rgb, grad_cam(network, info, rgb)))
+        write_drawing(picture, overlay(rgb, grad_cam(network, info, rgb)))
         click.echo(f"Wrote {picture}")
