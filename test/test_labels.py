@@ -150,6 +150,17 @@ def test_class_names_follow_their_numbers_and_a_missing_file_means_no_shoots(mak
     assert [[classes[label.class_id] for label in p.labels] for p in photos] == [[], ["leaf"]]
 
 
+@pytest.mark.parametrize("described", [False, True])
+def test_a_misnamed_label_file_does_not_make_its_photo_empty(make, described):
+    files = {"images/a.jpg": None, "labels/a.txt": "0 .5 .5 .2 .4", "labels/notes.txt": "Row 3"}
+    files |= {"labels/b_1.txt": "0 .5 .5 .2 .4"}
+    files |= {"data.yaml": "val: images\nnames: [a]"} if described else {}
+    (note,) = read_sound_dataset(make(files)).notes
+    assert "b_1.txt matches no photo, and is left out" in note
+    with pytest.raises(TeaShootError, match=r"b_1\.txt matches no photo, while the photo b 1 has"):
+        read_sound_dataset(make({"images/b 1.jpg": None}))
+
+
 def test_splits_come_from_lists_folders_or_file_names(make):
     files = {"a.jpg": None, "b.jpg": None, "a.xml": voc_text(), "b.xml": voc_text()}
     files |= {"ImageSets/Main/val.txt": "a\r\n", "ImageSets/Main/train.txt": "b\r\n"}

@@ -9,6 +9,7 @@ from tea_shoot_detector.errors import SettingsError
 from tea_shoot_detector.files import read_yaml, write_atomically
 
 SETTINGS_FILE = "settings.yaml"
+LABELS_KEY = "labels_digest"
 
 
 def claim_folder(out: Path, settings: dict[str, Any]) -> None:
@@ -20,7 +21,7 @@ def claim_folder(out: Path, settings: dict[str, Any]) -> None:
         saved = read_yaml(path)
         for name, value in yaml.safe_load(text).items():
             if saved.get(name, value) != value:
-                raise SettingsError(
-                    f"{out} holds work with {name} {saved[name]}, not {value}: choose another"
-                )
+                other = f"{name} {saved[name]}, not {value}"
+                other = "labels that have since changed" if name == LABELS_KEY else other
+                raise SettingsError(f"{out} holds work with {other}: choose another --out")
     write_atomically(path, text.encode())

@@ -84,11 +84,42 @@ def read_described(description: Path) -> Dataset:
             if paths and not any(path.exists() for path in label_files):
                 dataset.faults.append(f"{entry} has no label files, such as {label_files[0]}")
                 continue
+            _report_strays(dataset, _unclaimed(paths), [f for f in label_files if not f.exists()])
             for path, label_file in zip(paths, label_files, strict=True):
                 with dataset.noting_faults(label_file):
                     labels = read_labels(label_file, pose_shape, len(dataset.classes))
                     dataset.splits[split].append(LabelledPhoto(path, labels))
     return dataset
+
+
+def _unclaimed(photos: list[Path]) -> list[Path]:
+    """The files among the labels of `photos` that belong to no photo, in this split or another."""
+    folders = {photo.parent: photo for photo in photos}
+    unclaimed: list[Path] = []
+    for folder, example in folders.items():
+        stems = {path.stem for path in folder.glob("*") if path.suffix.lower() in PHOTO_SUFFIXES}
+        texts = _label_file(example).parent.glob("*.[tT][xX][tT]")
+        unclaimed += (path for path in texts if path.stem not in stems or path.suffix != ".txt")
+    return sorted(unclaimed)
+
+
+def _report_strays(dataset: Dataset, texts: list[Path], unlabelled: list[Path]) -> None:
+    """A misnamed label file would pass its photo off as one without shoots."""
+    for path in filter(_holds_labels, texts):
+        if unlabelled:
+            dataset.faults.append(
+                f"{path} matches no photo, while the photo {unlabelled[0].stem} has no label file: "
+                "rename or remove it"
+            )
+        else:
+            dataset.notes.append(f"{path} matches no photo, and is left out")
+
+
+def _holds_labels(path: Path) -> bool:
+    try:
+        return not path.name.startswith(".") and bool(read_labels(path))
+    except InputError:
+        return False
 
 
 def _class_names(names: Any) -> list[str]:
@@ -139,7 +170,12 @@ def read_bare(root: Path, files: list[Path], finder: PhotoFinder) -> Dataset:
                 labelled[photo] = None
                 labelled[photo] = read_labels(path, (), len(names) or 10000)
     if not labelled:
-        raise InputError(f"{root} holds no Pascal VOC, COCO, LabelMe or YOLO labels for its photos")
+        raise InputError(
+            f"{root} holds no Pascal VOC, COCO, LabelMe or YOLO labels for its photos: "
+            "name the folder that has both"
+        )
+    texts = [path for path in files if path.suffix.lower() == ".txt" and not finder.has(path)]
+    _report_strays(dataset, texts, [photo for photo in finder.photos if photo not in labelled])
     for photo in finder.photos:
         if (labels := labelled.get(photo, [])) is not None:
             dataset.splits[split_of(photo.parent, root)].append(LabelledPhoto(photo, labels))

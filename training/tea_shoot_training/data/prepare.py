@@ -17,9 +17,8 @@ from tea_shoot_detector.evaluation.formats.collecting import UNSPLIT, Dataset
 from tea_shoot_detector.evaluation.labels import LabelledPhoto
 from tea_shoot_detector.files import read_yaml, write_atomically
 from tea_shoot_training.data.sources import group_by_source, thumbnail
-from tea_shoot_training.folders import SETTINGS_FILE, claim_folder
+from tea_shoot_training.folders import LABELS_KEY, SETTINGS_FILE, claim_folder
 
-LABELS_KEY = "labels_digest"
 # One source photo's pictures, each with the split that it came in.
 Source = list[tuple[str, LabelledPhoto]]
 
