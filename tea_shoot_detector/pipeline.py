@@ -1,6 +1,8 @@
 """The flow that the node, the command line and the Python API share."""
 
 import dataclasses
+import math
+import numbers
 import threading
 from pathlib import Path
 from typing import Any
@@ -94,6 +96,9 @@ class Pipeline:
         check_rgb(rgb)
         if camera_pose is not None and not is_rigid(camera_pose):
             raise InputError("camera_pose must be a 4x4 array of a rotation and a translation")
+        for name, seconds in (("stamp", 0 if stamp is None else stamp), ("depth_lag", depth_lag)):
+            if not isinstance(seconds, numbers.Real) or not math.isfinite(seconds):
+                raise InputError(f"{name} is {seconds!r}, but must be a number of seconds")
         if depth_m is not None:
             if not isinstance(camera, Camera):
                 raise InputError("depth needs a Camera, such as Camera.from_yaml(path)")

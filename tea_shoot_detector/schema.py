@@ -1,8 +1,10 @@
 """Checks plain values, as they come from YAML, JSON or ROS, against a dataclass."""
 
+import contextlib
 import dataclasses
 import difflib
 import math
+import numbers
 import typing
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeVar
@@ -48,13 +50,19 @@ def _convert(name: str, value: Any, hint: Any) -> Any:
         return value
     if origin is tuple:
         if not isinstance(value, list | tuple):
-            raise SettingsError(f"{name} is {value!r}, but must be a list")
+            remedy = ", with a decimal point in every number" * (arguments[0] is float)
+            raise SettingsError(f"{name} is {value!r}, but must be a list{remedy}")
         return tuple(_convert(name, item, arguments[0]) for item in value)
     if isinstance(hint, type) and dataclasses.is_dataclass(hint):
         if not isinstance(value, Mapping):
             raise SettingsError(f"{name} is {value!r}, but must be a mapping")
         return build(hint, value)
-    if hint is float and isinstance(value, int | float) and not isinstance(value, bool):
+    if hint is float and isinstance(value, str):
+        with contextlib.suppress(ValueError):  # PyYAML leaves 1e-4 and inf as text, unlike ROS
+            value = float(value)
+    if hint is int and isinstance(value, numbers.Integral) and not isinstance(value, bool):
+        return int(value)
+    if hint is float and isinstance(value, numbers.Real) and not isinstance(value, bool):
         if math.isnan(value):
             raise SettingsError(f"{name} is nan, but must be a number")
         return float(value)

@@ -149,6 +149,17 @@ def test_real_frames_from_a_robot_give_boxes_and_poses(pipeline, name):
     assert found.has_pose.sum() >= 5
 
 
+@pytest.mark.parametrize("stamp", ["3", np.nan])
+def test_a_stamp_that_is_no_time_is_refused(pipeline, frame, stamp):
+    with pytest.raises(TeaShootError, match="must be a number of seconds"):
+        pipeline(frame.rgb, stamp=stamp)
+
+
+def test_depth_may_have_a_channel_axis(pipeline, frame, shoots):
+    found = pipeline(frame.rgb, frame.depth_m[..., None], frame.camera)
+    np.testing.assert_array_equal(found.pick_xyz, shoots.pick_xyz)
+
+
 def test_float_depth_in_millimetres_is_refused(pipeline, frame):
     with pytest.raises(TeaShootError, match="must be in metres"):
         pipeline(frame.rgb, frame.depth_m * 1000, frame.camera)

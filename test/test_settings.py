@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from recording import ROOT
@@ -29,6 +30,18 @@ from tea_shoot_detector.ros.params_file import parameters_for
 def test_a_bad_setting_names_its_fault(values, cause):
     with pytest.raises(TeaShootError, match=cause):
         NodeSettings.from_values(values)
+
+
+def test_numbers_are_read_as_ros_reads_them(tmp_path):
+    file = tmp_path / "params.yaml"
+    file.write_text("/**: {ros__parameters: {depth_scale: 1e-4, workspace_max: [inf, 0.5, 2e-1]}}")
+    settings = NodeSettings.from_values(parameters_for("/tea_shoot_detector", file))
+    assert (settings.depth_scale, settings.workspace_max) == (0.0001, (np.inf, 0.5, 0.2))
+
+
+def test_numpy_numbers_are_numbers():
+    settings = NodeSettings.from_values({"confidence": np.float32(0.5), "threads": np.int64(2)})
+    assert (settings.confidence, type(settings.threads)) == (0.5, int)
 
 
 def test_camera_info_lies_beside_the_image_under_any_transport():

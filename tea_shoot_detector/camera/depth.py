@@ -14,6 +14,7 @@ MAX_DEPTH = 65.0
 
 def to_metres(depth: NDArray, metres_per_unit: float = 0.001) -> NDArray:
     """Floats are metres already. Whole numbers are millimetres, unless told otherwise."""
+    depth = depth[..., 0] if depth.shape[2:] == (1,) else depth
     if depth.ndim != 2 or depth.dtype.itemsize == 1:
         raise InputError(
             f"depth must have one channel of 16 or 32 bits, not {depth.shape} {depth.dtype}: "

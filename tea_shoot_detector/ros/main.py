@@ -15,6 +15,7 @@ def main() -> int:
         signal.signal(number, lambda *_: stopping.set())
     # Imported only now, so that an early Ctrl-C finds the handlers in place.
     import rclpy
+    from rclpy._rclpy_pybind11 import RCLError
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.logging import get_logger
     from rclpy.signals import SignalHandlerOptions
@@ -24,10 +25,10 @@ def main() -> int:
     from tea_shoot_detector.ros.node_settings import NODE_NAME
 
     exempt_what_is_loaded()
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         node = DetectorNode()
-    except TeaShootError as error:
+    except (TeaShootError, RCLError) as error:  # the latter: ROS cannot parse a parameter file
         get_logger(NODE_NAME).error(str(error))
         return 1
     try:

@@ -31,6 +31,11 @@ def parameters_for(node: str, file: Path) -> dict[str, Any]:
     is_misaddressed = not ours & set(merged) and any(ours & set(values) for _, values in sections)
     if not matching or is_misaddressed:
         raise SettingsError(f"{file} has no section for {node}: see config/params.yaml")
+    for name, value in merged.items():
+        if isinstance(value, list) and len({type(item) is int for item in value}) > 1:
+            raise SettingsError(
+                f"{name} is {value} in {file}, but ROS needs a decimal point in every number"
+            )
     return merged
 
 

@@ -21,6 +21,8 @@ from ros.rig import TIMEOUT, Launch
         ("params_file:=other_node.yaml", "other_node.yaml has no section for /tea_shoot_detector"),
         ("params_file:=misindented.yaml", "value outside `ros__parameters`"),
         ("params_file:=qos.yaml", "reliability is 'sure', but must be one of"),
+        ("params_file:=mixed.yaml", "ROS needs a decimal point in every number"),
+        ("params_file:=unparsed.yaml", "Couldn't parse params file"),
         ("grades:=[]", "grades is empty"),
         ("target_fram:=base", "did you mean 'target_frame'"),
     ],
@@ -37,6 +39,8 @@ def test_a_fault_stops_the_launch_and_is_named(tmp_path, monkeypatch, argument, 
     (tmp_path / "qos.yaml").write_text(
         "/**: {ros__parameters: {qos_overrides./tf.subscription.reliability: sure}}"
     )
+    (tmp_path / "mixed.yaml").write_text("/**: {ros__parameters: {workspace_min: [0.1, 0, 0]}}")
+    (tmp_path / "unparsed.yaml").write_text("/**: {ros__parameters: {grades: [bud, true]}}")
     with Launch(argument) as launch:
         assert launch.process.wait(TIMEOUT) != 0
         assert cause in launch.output
