@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from sensor_msgs.msg import RegionOfInterest
 
-from ros.rig import image_message, info_message, tf_message
+from ros.rig import header, image_message, info_message, tf_message
 from tea_shoot_detector import Camera, TeaShootError
+from tea_shoot_detector.ros.alignment import aligned_depth
 from tea_shoot_detector.ros.assembler import FrameAssembler, stamp_ns
 from tea_shoot_detector.ros.camera_info import camera_from_info
 from tea_shoot_detector.ros.node_settings import NodeSettings
@@ -118,6 +119,21 @@ def test_roi_and_binning_shift_and_scale_the_intrinsics():
         info_message(CAMERA, roi=roi, binning_x=2, binning_y=2), False, (200, 200)
     )
     assert (camera.fx, camera.cx, camera.cy) == (300, 99.5, 99.5)
+
+
+@pytest.mark.parametrize(("focal_length", "is_aligned"), [(302, True), (270, False)])
+def test_depth_in_the_colour_frame_must_not_claim_another_view(feed, focal_length, is_aligned):
+    assembler, rgb = feed.assembler, np.zeros((480, 640, 3), "u1")
+    own = Camera(320, 240, focal_length, focal_length, 159.5, 119.5)
+    assembler.infos[assembler.topics.camera_info_topic] = info_message(CAMERA)
+    assembler.infos[assembler.topics.depth_info_topic] = info_message(own, header=header(1))
+    assembler.add_depth(image_message(np.full((240, 320), 250, "u2"), "16UC1"), 0)
+    assembler.add_color(image_message(rgb, "rgb8"), 0)
+    if is_aligned:
+        assert aligned_depth(assembler, feed.frames[0], rgb, 0)[0] == pytest.approx(0.25)
+    else:
+        with pytest.raises(TeaShootError, match="540, 540, 320, 240, against 600, 600"):
+            aligned_depth(assembler, feed.frames[0], rgb, 0)
 
 
 def test_camera_info_for_another_size_quotes_both():
