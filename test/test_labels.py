@@ -161,6 +161,14 @@ def test_a_misnamed_label_file_does_not_make_its_photo_empty(make, described):
         read_sound_dataset(make({"images/b 1.jpg": None}))
 
 
+def test_the_labels_of_a_missing_photo_never_fall_to_its_namesake(make):
+    files = {"mon/a.jpg": None, "mon/a.xml": voc_text(), "mon/copy/a.xml": voc_text()}
+    assert len(read_sound_dataset(make(files)).photos) == 1
+    dataset = read_dataset(make({"tue/a.xml": voc_text(right=150)}))
+    assert not dataset.photos
+    assert "mon/a.jpg is labelled in 2 ways" in dataset.faults[0]
+
+
 def test_splits_come_from_lists_folders_or_file_names(make):
     files = {"a.jpg": None, "b.jpg": None, "a.xml": voc_text(), "b.xml": voc_text()}
     files |= {"ImageSets/Main/val.txt": "a\r\n", "ImageSets/Main/train.txt": "b\r\n"}
@@ -175,6 +183,11 @@ def test_splits_come_from_lists_folders_or_file_names(make):
     "files",
     [
         {"a.json": labelme_text({"label": "Cut", "shape_type": "point", "points": [[100, 75]]})},
+        {
+            "all.json": coco_text(keypoints=[0, 0, 0, 9, 9, 2, 100, 75, 2])
+            .replace("a 1.JPG", "a.jpg")
+            .replace('"supercategory"', '"keypoints": ["tip", "leaf", "Cut"], "supercategory"')
+        },
         {
             "a.txt": "0 .5 .5 .2 .4 .5 .75 0 0",
             "data.yaml": "train: .\nnames: [a]\nkpt_shape: [2, 2]",

@@ -19,6 +19,12 @@ YAML_SUFFIXES = (".yaml", ".yml")
 
 def read_dataset(data: Path) -> Dataset:
     """`data` is a folder, a YOLO data.yaml or a COCO file. Faults are listed, not raised."""
+    dataset = _read_any_format(data)
+    dataset.settle_repeated_photos()
+    return dataset
+
+
+def _read_any_format(data: Path) -> Dataset:
     if data.is_file() and data.suffix.lower() in YAML_SUFFIXES:
         return yolo.read_described(data)
     if data.is_file():

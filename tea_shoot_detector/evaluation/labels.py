@@ -27,6 +27,11 @@ class Label:
     difficult: bool = False  # scoring neither demands nor punishes it
     keypoints: NDArray = field(default_factory=no_keypoints)  # KEYPOINTS, or NaN
 
+    @property
+    def fingerprint(self) -> bytes:
+        kind = f"{self.class_id} {self.difficult}".encode()
+        return kind + self.outline.tobytes() + self.keypoints.tobytes()
+
 
 @dataclass(frozen=True)
 class LabelledPhoto:

@@ -39,6 +39,7 @@ def add_file(
         for category in content["categories"]
         if str(category["id"]) in used or category["name"] not in parents
     }
+    point_names = {str(item["id"]): item.get("keypoints") or [] for item in content["categories"]}
     for image in content["images"]:
         annotations = by_image.pop(str(image["id"]), [])
         with dataset.noting_faults(f"{path}, image {image['id']}"):
@@ -47,13 +48,16 @@ def add_file(
             labels = []
             for annotation in annotations:
                 with faults_at(f"{path}, annotation {annotation.get('id')}"):
-                    labels.append(_label(annotation, class_ids, size_wh))
+                    labels.append(_label(annotation, class_ids, point_names, size_wh))
             dataset.splits[split].append(LabelledPhoto(photo, labels))
     dataset.faults += [f"{path} annotates image {key}, but does not list it" for key in by_image]
 
 
 def _label(
-    annotation: dict[str, Any], class_ids: dict[str, int], size_wh: tuple[float, float]
+    annotation: dict[str, Any],
+    class_ids: dict[str, int],
+    point_names: dict[str, list[str]],
+    size_wh: tuple[float, float],
 ) -> Label:
     if (category := str(annotation["category_id"])) not in class_ids:
         raise ValueError(f"category {category} is not listed")
@@ -67,10 +71,12 @@ def _label(
         hull = np.hstack([polygon.min(axis=0), polygon.max(axis=0)])
         if box_ious(hull[None], outline.reshape(1, 4)) > 0.9:  # else the box was redrawn
             outline = polygon
-    keypoints = no_keypoints()
-    points = np.reshape(annotation.get("keypoints") or [], (-1, 3))[: len(KEYPOINTS)]
-    marked = np.flatnonzero(points[:, 2])
-    keypoints[marked] = points[marked, :2] / size_wh
+    keypoints, names = no_keypoints(), [name.strip().lower() for name in point_names[category]]
+    order = names if set(names) & set(KEYPOINTS) else KEYPOINTS
+    points = np.reshape(annotation.get("keypoints") or [], (-1, 3))
+    for name, point in zip(order, points, strict=False):
+        if name in KEYPOINTS and point[2]:
+            keypoints[KEYPOINTS.index(name)] = point[:2] / size_wh
     difficult = bool(annotation.get("iscrowd") or annotation.get("ignore"))
     return Label(class_ids[category], outline, difficult, keypoints)
 

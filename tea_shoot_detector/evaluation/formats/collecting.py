@@ -41,6 +41,20 @@ class Dataset:
             self.classes.append(name)
         return self.classes.index(name)
 
+    def settle_repeated_photos(self) -> None:
+        """Photos are found by name, so the labels of a missing one fall to its namesake."""
+        versions = defaultdict(set)
+        for photo in self.photos:
+            versions[photo.path].add(frozenset(label.fingerprint for label in photo.labels))
+        self.faults += [
+            f"{path} is labelled in {len(found)} ways: a photo of the same name is missing from "
+            "another folder, or a label file is a stale copy"
+            for path, found in versions.items()
+            if len(found) > 1
+        ]
+        for photos in self.splits.values():
+            photos[:] = {x.path: x for x in photos if len(versions[x.path]) == 1}.values()
+
     @contextmanager
     def noting_faults(self, place: object) -> Iterator[None]:
         """One bad file must not hide the others."""
