@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from tea_shoot_detector.cli.inputs import refuse_overwriting
 from tea_shoot_detector.cli.options import FILE, given_settings, setting_options
 from tea_shoot_detector.evaluation import timing
 from tea_shoot_detector.files import write_atomically
@@ -21,6 +22,7 @@ DETECTORS = ("edge", "hlts", "yolov5_tea")
 @setting_options("picker_model", "device", "threads", "input_size")
 def bench(models: tuple[str, ...], repeats: int, json_file: Path | None, **flags: Any) -> None:
     """Time the pipeline on a simulated frame. Each figure is a median."""
+    refuse_overwriting(map(Path, filter(None, [*models, flags["picker_model"]])), [json_file])
     pipelines = {name: Pipeline(name, **given_settings(flags)) for name in models or DETECTORS}
     width, frames = max(map(len, [*pipelines, "model"])), []
     click.echo(f"{'model':{width}}  device      image  shoots  to boxes (ms)  to poses (ms)")

@@ -10,7 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from tea_shoot_detector.camera.photos import read_photo
-from tea_shoot_detector.cli.drawings import is_drawing, write_drawing
+from tea_shoot_detector.cli.drawings import is_drawing, refuse_replacing_originals, write_drawing
 from tea_shoot_detector.cli.options import EXISTING, FOLDER, given_settings, setting_options
 from tea_shoot_detector.detection.detector import Detector
 from tea_shoot_detector.evaluation.datasets import read_sound_dataset, take_split
@@ -72,4 +72,5 @@ def _draw_worst(photos: list[LabelledPhoto], comparisons: list[Comparison], out:
     for rank, index in enumerate(np.argsort(-misses, kind="stable")[:WORST_SHOWN], 1):
         path = photos[index].path
         picture = draw_mistakes(read_photo(path), comparisons[index])
-        write_drawing(out / "worst" / f"{rank}_{path.stem}.jpg", picture)
+        refuse_replacing_originals([drawing := out / "worst" / f"{rank}_{path.stem}.jpg"])
+        write_drawing(drawing, picture)

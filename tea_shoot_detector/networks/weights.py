@@ -36,6 +36,10 @@ def build_network(info: ModelInfo) -> nn.Module:
 
 
 def save_network(path: Path, network: nn.Module, info: ModelInfo) -> None:
+    write_atomically(path, network_bytes(network, info))
+
+
+def network_bytes(network: nn.Module, info: ModelInfo) -> bytes:
     info = dataclasses.replace(info, parameters=parameter_count(network))
     if isinstance(info, DetectorInfo):
         info = dataclasses.replace(info, gflops=gflops(output_areas(network, info.input_size)))
@@ -44,7 +48,7 @@ def save_network(path: Path, network: nn.Module, info: ModelInfo) -> None:
         name: (value.half() if value.ndim > 1 else value).contiguous()
         for name, value in network.state_dict().items()
     }
-    write_atomically(path, safetensors.torch.save(tensors, {METADATA_KEY: info.to_json()}))
+    return safetensors.torch.save(tensors, {METADATA_KEY: info.to_json()})
 
 
 def _take_widths(network: nn.Module, tensors: dict[str, Tensor]) -> None:

@@ -57,7 +57,10 @@ def restore(
         group, name = key.split("/")
         groups[group][name] = value
     for index, network in enumerate(networks):
-        network.load_state_dict(groups[f"network{index}"])
+        try:
+            network.load_state_dict(groups[f"network{index}"])
+        except RuntimeError as error:
+            raise ModelError("the checkpoint is another network's: choose another --out") from error
     for index, optimizer in enumerate(optimizers):
         slots = [value for group in optimizer.param_groups for value in group["params"]]
         state: dict[int, dict[str, Tensor]] = defaultdict(dict)

@@ -35,7 +35,7 @@ from tea_shoot_training.curves import draw_curves
 from tea_shoot_training.data.prepare import is_prepared
 from tea_shoot_training.data.sources import refuse_shared_sources
 from tea_shoot_training.devices import mixed_precision, place_for_training
-from tea_shoot_training.folders import claim_folder
+from tea_shoot_training.folders import claim_folder, input_digests
 from tea_shoot_training.objective import Objective
 from tea_shoot_training.optimizers import Optimizer
 from tea_shoot_training.recipe import Recipe
@@ -82,7 +82,9 @@ class Run:
             recipe, classes, photos, sources.start_from, teachers
         )
         if self.team.leads:
-            claim_folder(out, sources.as_settings() | dataclasses.asdict(recipe))
+            models = [sources.start_from, *sources.teachers]
+            digests = input_digests([*photos, *self.valid, *mixed_in], models)
+            claim_folder(out, "fit", sources.as_settings() | dataclasses.asdict(recipe) | digests)
         with self.team.one_first_on_each_host():
             self.sampler = CropSampler(photos, mixed_in, recipe)
         tutors = [network for network, _ in teachers.values()]

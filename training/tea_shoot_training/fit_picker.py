@@ -26,7 +26,7 @@ from tea_shoot_detector.schema import setting
 from tea_shoot_training.annotations import has_depth, has_keypoints
 from tea_shoot_training.checkpoints import read_checkpoint, restore, save_checkpoint
 from tea_shoot_training.devices import best_device, mixed_precision, place_for_training
-from tea_shoot_training.folders import claim_folder
+from tea_shoot_training.folders import claim_folder, input_digests
 from tea_shoot_training.optimizers import Optimizer
 from tea_shoot_training.picker_examples import shuffled_examples
 from tea_shoot_training.picker_loss import picker_losses
@@ -75,7 +75,8 @@ def fit_picker(data: list[Path], recipe: PickerRecipe, out: Path, start_from: st
     device = best_device()
     optimizer = Optimizer(place_for_training(network), recipe)
     sources = {"data": [str(path.resolve()) for path in data], "start_from": start_from}
-    claim_folder(out, sources | dataclasses.asdict(recipe))
+    digests = input_digests(photos, [start_from])
+    claim_folder(out, "fit-picker", sources | dataclasses.asdict(recipe) | digests)
     checkpoint, weights = out / "checkpoint.safetensors", out / "picker.safetensors"
     state: Any = ([network], optimizer.parts)
     first = restore(read_checkpoint(checkpoint), *state).get("rounds", 0)

@@ -72,6 +72,35 @@ def test_tiles_and_copies_of_one_photo_end_in_one_split(leaky, tmp_path):
     assert {path: path.read_bytes() for path in leaky.rglob("*.*")} == before
 
 
+def test_a_second_run_keeps_corrections_and_notices_a_changed_photo(leaky, tmp_path):
+    words, file = (
+        ["data", leaky, "--out", tmp_path / "out"],
+        tmp_path / "out/train/annotations.json",
+    )
+    tea_train(*words)
+    file.write_text(corrected := file.read_text().replace('"a"', '"bud"'))
+    assert (tea_train(*words).exit_code, file.read_text()) == (0, corrected)
+    write_image(photo := leaky / "valid/images/renamed.jpg", read_photo(photo) + 9)
+    assert "photos that have since changed" in tea_train(*words).output
+
+
+def test_no_command_takes_over_other_files(leaky, tmp_path):
+    prepared, own, photo = tmp_path / "prepared", tmp_path / "own", tmp_path / "a.jpg"
+    tea_train("data", leaky, "--out", prepared)
+    own.mkdir()
+    (own / "settings.yaml").write_text("exposure: 3")
+    write_image(photo, scene(0))
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*") if path.is_file()}
+    for words in (
+        ["simulate", prepared, "--count=1"],
+        ["fit", prepared, "--from=edge", "--out", prepared],
+        ["data", leaky, "--out", own],
+    ):
+        assert "already holds other files" in tea_train(*words).output
+    assert "not an earlier drawing" in tea_train("data", leaky, "--sheet", photo).output
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*") if path.is_file()} == before
+
+
 def test_faults_are_all_listed_and_nothing_is_written_until_they_are_accepted(leaky, tmp_path):
     (leaky / "valid" / "labels" / "renamed.txt").write_text("7 .5 .5 .1 .1")
     photo = next((leaky / "train" / "images").iterdir())

@@ -146,6 +146,19 @@ def test_a_killed_run_resumes_to_the_same_weights(blobs, tmp_path):
     assert "holds work with steps 30, not 31" in refused.output
 
 
+def test_a_finished_run_does_not_pass_for_one_on_newer_labels_or_weights(blobs, tmp_path):
+    data, start = shutil.copytree(blobs, tmp_path / "data"), tmp_path / "start.safetensors"
+    prune = ["prune", "edge", "--out", start]
+    assert tea_train(*prune, "--rate=0.02").exit_code == 0
+    words = [*fit_words(data, tmp_path / "run", "steps=1"), "--from", start]
+    assert tea_train(*words).exit_code == 0
+    assert "already holds other weights" in tea_train(*prune, "--rate=0.1").output
+    shutil.copy(tmp_path / "run/last.safetensors", start)
+    assert "weights that have since changed" in tea_train(*words).output
+    (data / "train/labels/0.txt").write_text("0 .5 .5 .2 .2")
+    assert "labels that have since changed" in tea_train(*words).output
+
+
 @pytest.mark.parametrize("model", ["edge", "hlts", "yolov5_tea"])
 def test_a_shipped_detector_can_be_fine_tuned_to_new_classes(simulated, tmp_path, model):
     words = fit_words(simulated, tmp_path, "steps=2", "merge_classes=false", "optimizer=sgd")

@@ -14,6 +14,8 @@ def _renames(_: object, __: object, merges: tuple[str, ...]) -> dict[str, str]:
     renames: dict[str, str] = {}
     for merge in merges:
         new, _, olds = merge.partition("=")
+        if "," in new:
+            raise click.BadParameter(f"name the merged class first, as in NEW={new}")
         renames |= dict.fromkeys(olds.split(",") if olds else "*", new)
     return renames
 
@@ -61,8 +63,7 @@ def data(
     **shares: float,
 ) -> None:
     """Check SOURCE, a YOLO, Pascal VOC, COCO or LabelMe data set, and split it by source photo."""
-    from tea_shoot_detector.camera.photos import write_image
-    from tea_shoot_detector.cli.inputs import refuse_overwriting
+    from tea_shoot_detector.cli.drawings import refuse_replacing_originals, write_drawing
     from tea_shoot_detector.errors import InputError
     from tea_shoot_detector.evaluation.datasets import read_dataset
     from tea_shoot_training.data import prepare, summary
@@ -71,8 +72,8 @@ def data(
         raise click.BadParameter(f"{out} must lie outside {source}", param_hint="--out")
     if sheet and sheet.suffix not in (".jpg", ".png"):
         raise click.BadParameter(f"{sheet} must end in .jpg or .png", param_hint="--sheet")
+    refuse_replacing_originals([sheet] if sheet else [])
     dataset = read_dataset(source)
-    refuse_overwriting([photo.path for photo in dataset.photos], [sheet])
     prepare.merge_classes(dataset, renames)
     sources = prepare.find_sources(dataset, pattern)
     click.echo(f"{dataset.format}: {sum(map(len, sources))} pictures of {len(sources)} photos")
@@ -96,7 +97,8 @@ def data(
         sheet = sheet or out / "sheet.jpg"
         click.echo(f"The data set is in {out}")
     if sheet and sources:
-        write_image(sheet, summary.contact_sheet([p for photos in splits.values() for p in photos]))
+        shown = [photo for photos in splits.values() for photo in photos]
+        write_drawing(sheet, summary.contact_sheet(shown))
         click.echo(f"The contact sheet is {sheet}")
     if failed:
         raise InputError(f"{len(dataset.faults)} faults: mend them, or pass --skip-faulty")

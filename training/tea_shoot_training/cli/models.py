@@ -47,14 +47,14 @@ def prune(
     area_bias: float,
 ) -> None:
     """Remove MODEL's weakest channels. Then train the result with `distill --from`."""
-    from tea_shoot_detector.detection.model_files import find_model
+    from tea_shoot_detector.files import write_atomically
     from tea_shoot_detector.networks.costs import gflops, output_areas, parameter_count
-    from tea_shoot_detector.networks.weights import save_network
+    from tea_shoot_detector.networks.weights import network_bytes
     from tea_shoot_training import prune as pruning
     from tea_shoot_training.starting import load_detector
 
-    if out.suffix != ".safetensors" or out.resolve() == find_model(model, out.suffix).resolve():
-        raise click.BadParameter(f"{out} must be another .safetensors file", param_hint="--out")
+    if out.suffix != ".safetensors":
+        raise click.BadParameter(f"{out} must end in .safetensors", param_hint="--out")
     network, info = load_detector(model)
     areas = output_areas(network, info.input_size)
 
@@ -64,7 +64,10 @@ def prune(
     before = costs()
     budget = pruning.Budget(max_gflops or (1 - rate) * gflops(areas), parameters)
     pruning.prune(network, info.input_size, budget, multiple, area_bias)
-    save_network(out, network, info)
+    content = network_bytes(network, info)
+    if out.exists() and out.read_bytes() != content:  # a resumed chain prunes again
+        raise click.BadParameter(f"{out} already holds other weights", param_hint="--out")
+    write_atomically(out, content)
     click.echo(f"Wrote {out}: {costs()}, from {before}.")
 
 

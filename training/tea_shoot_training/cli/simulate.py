@@ -5,9 +5,11 @@ from pathlib import Path
 
 import click
 
+from tea_shoot_detector.cli.options import FOLDER
+
 
 @click.command()
-@click.argument("out", type=click.Path(path_type=Path))
+@click.argument("out", type=FOLDER)
 @click.option(
     "--count",
     type=click.IntRange(1, 10**6),

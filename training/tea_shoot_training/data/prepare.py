@@ -1,7 +1,6 @@
 """Turns a data set as it was labelled into one that is ready for training."""
 
 import dataclasses
-import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -15,9 +14,9 @@ from tea_shoot_detector.errors import InputError
 from tea_shoot_detector.evaluation.formats import coco
 from tea_shoot_detector.evaluation.formats.collecting import UNSPLIT, Dataset
 from tea_shoot_detector.evaluation.labels import LabelledPhoto
-from tea_shoot_detector.files import read_yaml, write_atomically
+from tea_shoot_detector.files import write_atomically
 from tea_shoot_training.data.sources import group_by_source, thumbnail
-from tea_shoot_training.folders import LABELS_KEY, SETTINGS_FILE, claim_folder
+from tea_shoot_training.folders import claim_folder, command_of, digest
 
 # One source photo's pictures, each with the split that it came in.
 Source = list[tuple[str, LabelledPhoto]]
@@ -95,17 +94,17 @@ def split_sources(
 
 def is_prepared(data: Path) -> bool:
     """Whether `write_dataset` made it, which split it by more than the photos' names."""
-    return (data / SETTINGS_FILE).is_file() and LABELS_KEY in read_yaml(data / SETTINGS_FILE)
+    return command_of(data) == "data"
 
 
 def write_dataset(
     splits: Mapping[str, list[LabelledPhoto]], classes: list[str], source: Path, out: Path
 ) -> None:
     """COCO, as the one format that keeps outlines, keypoints and the `difficult` flag."""
-    digest = hashlib.sha256()
-    for split, photos in splits.items():
-        digest.update(split.encode() + coco.write_file(photos, classes))
-    claim_folder(out, {"source": str(source.resolve()), LABELS_KEY: digest.hexdigest()[:16]})
+    labels = (name.encode() + coco.write_file(photos, classes) for name, photos in splits.items())
+    pictures = (photo.path.read_bytes() for photos in splits.values() for photo in photos)
+    digests = {"labels_digest": digest(labels), "photos_digest": digest(pictures)}
+    claim_folder(out, "data", {"source": str(source.resolve()), **digests})
     for split, photos in splits.items():
         uses, copies = Counter(photo.path.stem.casefold() for photo in photos), []
         for number, photo in enumerate(photos, 1):
@@ -113,4 +112,5 @@ def write_dataset(
             copies.append(LabelledPhoto(out / split / f"{prefix}{photo.path.name}", photo.labels))
             if not copies[-1].path.exists():
                 write_atomically(copies[-1].path, photo.path.read_bytes())
-        write_atomically(out / split / "annotations.json", coco.write_file(copies, classes))
+        if not (file := out / split / "annotations.json").exists():  # it may have been corrected
+            write_atomically(file, coco.write_file(copies, classes))

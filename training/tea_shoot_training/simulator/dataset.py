@@ -42,7 +42,7 @@ class Request:
 
 def write_dataset(out: Path, count: int, request: Request, workers: int) -> None:
     """The same call resumes; a larger `count` adds pictures and changes none."""
-    claim_folder(out, asdict(request))
+    claim_folder(out, "simulate", asdict(request))
     description = {"train": "train/images", "val": "valid/images", "names": list(GRADES)}
     write_atomically(out / "data.yaml", yaml.safe_dump(description, sort_keys=False).encode())
     numbers = [range(count)[i : i + PICTURES_PER_BUSH] for i in range(0, count, PICTURES_PER_BUSH)]
